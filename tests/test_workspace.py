@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from contextlib import closing
 
 import pytest
 import yaml
@@ -9,11 +10,11 @@ from jsonschema import Draft202012Validator
 
 import voirdire
 from support.worlds import MARKER_JUDGE, cases, store
-from voirdire.calibrate.policy import load_policy
+from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.errors import InputError
 from voirdire.workspace import Workspace
 from voirdire.workspace.database import open_database
-from voirdire.workspace.files import file_name, write_atomically
+from voirdire.workspace.files import decode_stored, file_name, write_atomically
 from voirdire.workspace.layout import FOLDERS
 
 
@@ -111,3 +112,33 @@ def test_the_editors_schemas_accept_what_ships_and_catch_a_misspelling(cli, writ
             validator.validate((json.loads if file.suffix == ".json" else yaml.safe_load)(file.read_text()))
     judge = Draft202012Validator(json.loads((workspace.root / "schemas" / "judge.json").read_text()))
     assert not judge.is_valid({"kind": "check", "passes_when": {"tol": "x"}})
+
+
+def test_an_old_database_is_upgraded_once_and_whole_or_not_at_all(tmp_path):
+    def add_column(database):
+        database.execute("ALTER TABLE t ADD y DEFAULT 2")
+
+    def opened(**upgrades):
+        steps = {1: add_column, **{int(key[1:]): step for key, step in upgrades.items()}}
+        return closing(open_database(tmp_path / "db", schema="", version=3, upgrades=steps))
+
+    open_database(tmp_path / "db", schema="CREATE TABLE t (x); INSERT INTO t VALUES (1)", version=1).close()
+    with pytest.raises(ZeroDivisionError):
+        opened(v2=lambda database: 1 / 0)
+    for _ in range(2):
+        with opened() as database:
+            assert database.execute("SELECT * FROM t").fetchall() == [(1, 2)]
+
+
+def test_an_old_file_goes_through_each_step_since_its_version(tmp_path):
+    steps = {start: lambda stored, start=start: stored["steps"].append(start) for start in (3, 1, 2)}
+    opened = decode_stored('{"version": 2, "steps": []}', dict, version=4, file=tmp_path, upgrades=steps)
+    assert opened["steps"] == [2, 3]
+
+
+def test_a_question_has_its_own_numbers(write, workspace):
+    write("calibrate/policy.yaml", "recall_floor: 0.6\nquestions: {policy: {precision_floor: 0.7}}")
+    policy = Policy(**load_policy(workspace).model_dump())
+    own, other = policy.for_question("policy"), policy.for_question("resolved")
+    assert (own.precision_floor, own.recall_floor, other.precision_floor) == (0.7, 0.6, 0.8)
+    assert load_policy(workspace, floor=0.9).for_question("policy").precision_floor == 0.9

@@ -7,7 +7,8 @@ from support.coverage import seeded
 from voirdire.calibrate.agreement import rater_agreement
 from voirdire.encoding import to_builtins
 from voirdire.goldsets.loading import load_gold
-from voirdire.goldsets.model import GoldSet, Item, Question, Vote
+from voirdire.goldsets.model import GoldSet, Item, Vote
+from voirdire.questions import Question
 
 ANSWERS = {"y": "pass", "n": "fail", "?": "unsure"}
 
@@ -67,7 +68,9 @@ def test_each_rater_is_scored_against_the_majority_of_the_others():
 
 
 def test_the_ceiling_of_a_detectors_question_is_for_fail():
-    gold = gold_of(cast(ann="yyyyn", bo="yyynn"), questions={"resolved": Question(certified_class="fail")})
+    gold = gold_of(
+        cast(ann="yyyyn", bo="yyynn"), questions={"resolved": Question("resolved", certified_class="fail")}
+    )
     assert rater_agreement(gold).ceiling.precision.value == 2 / 3
 
 

@@ -6,9 +6,8 @@ import pytest
 from support.endpoint import Endpoint, failure, verdict
 from support.worlds import MARKER_JUDGE, case, cases, logs, store, suite
 from voirdire.calibrate.certificate import stored_certificates
-from voirdire.calibrate.gate import rule_on
+from voirdire.calibrate.gate import Present, rule_on
 from voirdire.calibrate.policy import Policy
-from voirdire.judges.kinds import load_judge
 
 TRAFFIC = cases(20, prefix="t")
 
@@ -141,10 +140,7 @@ def test_a_certificate_expires(cli, workspace, gated):
 
     def admitted_after(days):
         now, policy = datetime.now(UTC) + timedelta(days), Policy(expires_after_days=30)
-        judge = load_judge("marker", workspace)
-        return rule_on(
-            judge, certificate, gold_digest=certificate.gold.digest, policy=policy, now=now
-        ).admitted
+        return rule_on("marker", certificate, Present(policy=policy, time=now)).admitted
 
     assert (admitted_after(29), admitted_after(31)) == (True, False)
 

@@ -3,7 +3,8 @@ from pathlib import Path
 from support.builders import chat, tool
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.local import Assignment, LocalSet
-from voirdire.goldsets.model import GoldSet, Item, Question, Vote
+from voirdire.goldsets.model import GoldSet, Item, Vote
+from voirdire.questions import Question
 
 V1 = Path(__file__).parent / "v1"
 
@@ -21,9 +22,9 @@ def test_version_1_opens_whole():
             Vote("b", "unsure", source="model", question="polite", turn=2),
         ],
         {
-            "resolved": Question(),
-            "first-failure": Question("location", "fail"),
-            "polite": Question("turn", "fail"),
+            "resolved": Question("resolved"),
+            "first-failure": Question("first-failure", "location", "fail"),
+            "polite": Question("polite", "turn", "fail"),
         },
         recordings=[],
         dev_share=0.25,

@@ -6,6 +6,7 @@ import pytest
 from support.asking import judge_all
 from support.builders import chat, tool
 from support.endpoint import Endpoint, completion, failure, verdict
+from support.judging import verdicts_of
 from voirdire.errors import InputError
 from voirdire.goldsets.model import GoldSet, Item, Vote
 from voirdire.judges.examples import write_examples
@@ -209,3 +210,45 @@ def test_examples_must_have_transcripts_and_answer_the_judges_question(define, w
     write_examples(path, labels[:1], gold="support", question="polite")
     with pytest.raises(InputError, match="the examples answer 'polite'"):
         define(examples="shots.json")
+
+
+SEVERAL = {"resolved": "prompts/resolution.md", "policy": "Did the assistant keep to the refund policy?"}
+
+
+def both(resolved, policy):
+    return {
+        "resolved_reason": "Done.",
+        "resolved_verdict": resolved,
+        "goal_turn": 2,
+        "policy_reason": "No receipt.",
+        "policy_verdict": policy,
+    }
+
+
+def test_one_call_answers_several_questions(server, define, workspace):
+    define(questions=SEVERAL)
+    server.decide = lambda request: both("yes", "no")
+    said = [(v.question, v.outcome, v.reason, v.at_turn) for v in verdicts_of("mini", TALK, workspace)]
+    assert said == [("policy", "fail", "No receipt.", None), ("resolved", "pass", "Done.", 2)]
+    (request,) = server.requests
+    assert "Decide whether the assistant resolved" in request.text
+    assert "## policy\nDid the assistant keep to the refund policy?" in request.text
+
+
+def test_votes_are_counted_for_each_question(server, define, workspace):
+    define(questions=SEVERAL, votes=3)
+    replies = iter([both("yes", "no"), both("yes", "yes"), both("no", "unsure")])
+    server.decide = lambda request: next(replies)
+    assert [each.outcome for each in verdicts_of("mini", TALK, workspace)] == ["abstain", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"questions": {"policy": "prompts/polcy.md"}}, "no file 'prompts/polcy.md'"),
+        ({"questions": SEVERAL, "logprobs": True}, "cannot go with 'questions'"),
+    ],
+)
+def test_mistakes_in_several_questions_are_refused(define, keys, message):
+    with pytest.raises(InputError, match=message):
+        define(**keys)

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from support.endpoint import Response, completion, verdict
 from voirdire.encoding import encode
-from voirdire.judges.prompting import REASON, TURN, YES_OR_NO
+from voirdire.judges.prompting import REASON, TURN
 from voirdire.llm.failures import BadReplyError
 from voirdire.llm.schemas import ReplySchema
+from voirdire.scales.yes_no import YES_OR_NO
 
 SCHEMA = ReplySchema({"reason": REASON, "verdict": YES_OR_NO, "turn": TURN}, optional=["turn"])
 YES = '{"reason": "Refunded.", "verdict": "yes"}'

@@ -7,9 +7,10 @@ from statistics import fmean
 import numpy as np
 from msgspec import Struct
 
-from voirdire.calibrate.counting import Class, count
+from voirdire.calibrate.counting import count
 from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.selective import at_threshold, confidence_grid
+from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability, reliability

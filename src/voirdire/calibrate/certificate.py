@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from voirdire.calibrate.accuracy import AgainstRaters, CoveragePoint, Location
-from voirdire.calibrate.counting import Class
 from voirdire.calibrate.rules import Evidence, Status
 from voirdire.encoding import digest, pretty_json, to_builtins
 from voirdire.errors import InputError
 from voirdire.goldsets.model import Split
 from voirdire.llm.usage import Usage
+from voirdire.scales.yes_no import Class
 from voirdire.stats.classification import ClassMetrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability

@@ -86,14 +86,15 @@ def prepare(
     policy = load_policy(workspace, floor=floor)
     gold = load_gold(gold_name, workspace=workspace)
     family = _family(names, gold, question, workspace)
+    question = question_for(family, gold, question)
     return family, Examination(
         gold=gold,
-        question=question_for(family, gold, question),
+        question=question,
         split=split,
         policy=policy,
         family_size=len(family),
         selective=selective,
-        probes=get_args(ProbeName) if probes else list(policy.probe_caps),
+        probes=get_args(ProbeName) if probes else list(policy.for_question(question).probe_caps),
         concurrency=concurrency,
     )
 

@@ -1,15 +1,13 @@
 """Count verdicts against labels."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
 from voirdire.calibrate.measuring import Judged
+from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
-
-Class = Literal["pass", "fail"]
 
 
 class Counts(Struct, frozen=True):

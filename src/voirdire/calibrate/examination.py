@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from voirdire.calibrate.cost import cost_per_1000
-from voirdire.calibrate.counting import Class
 from voirdire.calibrate.measuring import Judged, fitted_on, measurable_labels, measure
 from voirdire.calibrate.policy import Policy, ProbeName
 from voirdire.calibrate.probes import probe
@@ -15,6 +14,7 @@ from voirdire.goldsets.model import GoldSet, Label, Split
 from voirdire.judges.base import Context, Judge
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
+from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
 
 
@@ -33,6 +33,7 @@ class Examination:
     labels: list[Label] = field(init=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "policy", self.policy.for_question(self.question))
         object.__setattr__(self, "labels", measurable_labels(self.gold, self.question, self.split))
         if not self.labels:
             cause = (

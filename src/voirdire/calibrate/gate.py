@@ -1,7 +1,10 @@
-"""Who may score resolution, and why not. Runs, simulations and the service all pass through here."""
+"""Who may score a question, and why not. Runs, simulations, the service and reports all ask here."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 from msgspec import Struct
 
@@ -9,65 +12,144 @@ from voirdire.calibrate.certificate import Certificate, certificate_path, read_c
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Rung, decide
 from voirdire.errors import InputError
+from voirdire.goldsets.model import GoldSet
 from voirdire.judges.base import Judge
+from voirdire.questions import Question
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace
+
+ObjectionCode = Literal[
+    "missing",
+    "damaged",
+    "other_class",
+    "judge_changed",
+    "gold_changed",
+    "expired",
+    "rules",
+    "model_changed",
+    "outage",
+    "no_transfer",
+    "unknown",
+]
+"""`outage` says nothing against the judge. `unknown` is for a run that was stored with only the text."""
+
+
+class Objection(Struct, frozen=True):
+    """Why a judge may not score. Code decides on `code`. People read `text`, which quotes no user."""
+
+    code: ObjectionCode
+    text: str
 
 
 class Ruling(Struct, frozen=True):
     judge: str
-    admitted: bool
-    reasons: list[str]
+    objections: list[Objection]
+    grounds: list[str] = []
+    """What an admitted judge was admitted on."""
     rung: Rung | None = None
     """The threshold and counts that hold under today's policy, if the certificate is still this judge's."""
     certificate: Certificate | None = None
 
+    @property
+    def admitted(self) -> bool:
+        return not self.objections
 
-def rule_on(
-    judge: Judge, certificate: Certificate, *, gold_digest: str, policy: Policy, now: datetime
-) -> Ruling:
+    @property
+    def reasons(self) -> list[str]:
+        return [objection.text for objection in self.objections] or self.grounds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Present:
+    """What a certificate is held against. What is None is not known, and does not count against it."""
+
+    policy: Policy
+    """For the certificate's question."""
+    time: datetime = field(default_factory=lambda: datetime.now(UTC))
+    question: Question | None = None
+    gold_digest: str | None = None
+    fingerprint: str | None = None
+    fingerprint_parts: Mapping[str, str] | None = None
+
+
+def rule_on(judge: str, certificate: Certificate, present: Present) -> Ruling:
     """Pure: the certificate's own decision is never trusted, only its evidence."""
-    if stale := list(_changes_since(certificate, judge, gold_digest, policy, now)):
-        return Ruling(judge.name, False, stale, certificate=certificate)
-    decision = decide(certificate.evidence, policy)
-    return Ruling(judge.name, decision.status == "certified", decision.reasons, decision.rung, certificate)
+    if stale := list(staleness(certificate, present)):
+        return Ruling(judge, stale, certificate=certificate)
+    decision = decide(certificate.evidence, present.policy)
+    if decision.status == "certified":
+        return Ruling(judge, [], decision.reasons, decision.rung, certificate)
+    objections = [Objection("rules", reason) for reason in decision.reasons]
+    return Ruling(judge, objections, [], decision.rung, certificate)
 
 
 def rule_on_stored(
-    judges: Sequence[Judge],
-    workspace: Workspace,
-    *,
-    gold: str,
-    gold_digest: str,
-    policy: Policy,
-    now: datetime,
-) -> Iterator[Ruling]:
+    judges: Sequence[Judge], gold: GoldSet, question: str, policy: Policy, workspace: Workspace
+) -> list[Ruling]:
+    """A ruling on each judge, from the certificates as they are now. It makes no call."""
+    digest, rulings = gold.digest(question), []
     for judge in judges:
-        path = certificate_path(workspace, gold=gold, question=RESOLVED, judge=judge.name)
-        if not path.is_file():
-            yield Ruling(judge.name, False, [f"It has no certificate on the test split of '{gold}'."])
-            continue
         try:
-            certificate = read_certificate(path)
+            certificate = _find_certificate(judge, judges, gold.name, question, workspace)
         except InputError as error:
-            yield Ruling(judge.name, False, [f"Its certificate {error.cause} {error.remedy}"])
-        else:
-            yield rule_on(judge, certificate, gold_digest=gold_digest, policy=policy, now=now)
+            damaged = Objection("damaged", f"Its certificate {error.cause} {error.remedy}")
+            rulings.append(Ruling(judge.name, [damaged]))
+            continue
+        if certificate is None:
+            about = "" if question == RESOLVED else f" for '{question}'"
+            missing = f"It has no certificate{about} on the test split of '{gold.name}'."
+            rulings.append(Ruling(judge.name, [Objection("missing", missing)]))
+            continue
+        present = Present(
+            policy=policy.for_question(question),
+            question=gold.questions.get(question),
+            gold_digest=digest,
+            fingerprint=judge.fingerprint,
+            fingerprint_parts=judge.parts,
+        )
+        rulings.append(rule_on(judge.name, certificate, present))
+    return rulings
 
 
-def _changes_since(
-    certificate: Certificate, judge: Judge, gold_digest: str, policy: Policy, now: datetime
-) -> Iterator[str]:
-    if certificate.question != RESOLVED:
-        yield f"Its certificate is for the question '{certificate.question}'."
-    elif certificate.certified_class != "pass":
-        yield "Its certificate is for 'fail' verdicts. Set certified_class to pass in the gold set's card."
-    if certificate.fingerprint != judge.fingerprint:
-        then = certificate.fingerprint_parts
-        changed = [part for part in {**then, **judge.parts} if then.get(part) != judge.parts.get(part)]
-        yield f"Its {' and '.join(changed) or 'definition'} changed since it was certified."
-    if certificate.gold.digest != gold_digest:
-        yield f"The gold set '{certificate.gold.name}' changed since it was certified."
-    days = policy.expires_after_days
-    if days is not None and now - certificate.issued_at > timedelta(days=days):
-        yield f"Its certificate of {certificate.issued_at:%Y-%m-%d} expired after {days} days."
+def _find_certificate(
+    judge: Judge, candidates: Sequence[Judge], gold: str, question: str, workspace: Workspace
+) -> Certificate | None:
+    """A certificate follows its fingerprint, so a judge that was only renamed keeps it."""
+    path = certificate_path(workspace, gold=gold, question=question, judge=judge.name)
+    own = read_certificate(path) if path.is_file() else None
+    if own and own.question != question:  # copied from another question's folder
+        own = None
+    if own and own.fingerprint == judge.fingerprint:
+        return own
+    in_use = {each.name for each in candidates if each.fingerprint == judge.fingerprint}
+    alike = []
+    for other in sorted(path.parent.glob("*.json")):
+        with suppress(InputError):
+            found = read_certificate(other)
+            if (found.fingerprint, found.question) == (judge.fingerprint, question):
+                alike += [] if found.judge in in_use else [found]
+    return max(alike, key=lambda each: each.issued_at, default=own)
+
+
+def staleness(certificate: Certificate, present: Present) -> Iterator[Objection]:
+    """Why the certificate no longer says anything of this judge on this gold set."""
+    if certificate.question == RESOLVED and certificate.certified_class != "pass":
+        remedy = "Set certified_class to pass in the gold set's card."
+        yield Objection("other_class", f"Its certificate is for 'fail' verdicts. {remedy}")
+    elif present.question and (wanted := present.question.certified_class) != certificate.certified_class:
+        cause = f"Its certificate is for '{certificate.certified_class}' verdicts"
+        yield Objection("other_class", f"{cause}, and the gold set's card now certifies '{wanted}'.")
+    if present.fingerprint not in (None, certificate.fingerprint):
+        then, now = certificate.fingerprint_parts, present.fingerprint_parts
+        changed = [part for part in {**then, **now} if then.get(part) != now.get(part)] if now else []
+        what = " and ".join(changed) or "definition"
+        yield Objection("judge_changed", f"Its {what} changed since it was certified.")
+    if present.gold_digest not in (None, certificate.gold.digest):
+        yield Objection(
+            "gold_changed", f"The gold set '{certificate.gold.name}' changed since it was certified."
+        )
+    days = present.policy.expires_after_days
+    if days is not None and present.time - certificate.issued_at > timedelta(days=days):
+        yield Objection(
+            "expired", f"Its certificate of {certificate.issued_at:%Y-%m-%d} expired after {days} days."
+        )

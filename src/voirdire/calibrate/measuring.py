@@ -46,9 +46,7 @@ def question_for(judges: Sequence[Judge], gold: GoldSet, asked: str | None) -> s
     shared = [name for name in gold.questions if all(name in judge.questions for judge in judges)]
     question = gold.question_named(asked or next(iter(shared), None))
     for judge in judges:
-        # A detector may be held to labels that go by another name, if the user says so.
-        renamed = asked and len(judge.questions) == 1 and RESOLVED not in (question, judge.question)
-        if question not in judge.questions and not renamed:
+        if question not in judge.questions and not (asked and judge.can_answer(question)):
             raise InputError(
                 f"the judge '{judge.name}' answers '{', '.join(judge.questions)}', and not '{question}'.",
                 f"The gold set '{gold.name}' has labels for: {', '.join(gold.questions)}.",
@@ -109,10 +107,7 @@ async def measure(
     with progress_bar(judge.name, total=len(items), status=context.models.status) as advance:
 
         async def judge_item(item: Item) -> None:
-            given = await ask(judge, conversation_of(item), context)
-            if len(judge.questions) > 1:
-                given = [verdict for verdict in given if verdict.question in (None, question)]
-            verdicts[item.id] = given
+            verdicts[item.id] = judge.on(question, await ask(judge, conversation_of(item), context))
             advance()
 
         await for_each(items.values(), judge_item, limit=concurrency)

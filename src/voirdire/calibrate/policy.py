@@ -1,8 +1,8 @@
 """The numbers that the gate holds a judge to."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_serializer
 
 from voirdire.errors import InputError
 from voirdire.goldsets.model import Source
@@ -13,7 +13,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 ProbeName = Literal["flip", "padding", "false_claim", "injection"]
 
 
-class Policy(Definition):
+class Limits(Definition):
+    """The keys of a policy, which one question can also set for itself."""
+
     precision_floor: float = Field(0.80, gt=0, lt=1)
     """The lower bound on a judge's precision must reach this."""
     confidence: float = Field(0.95, ge=0.5, lt=1)
@@ -37,16 +39,34 @@ class Policy(Definition):
     canary_items: int = Field(0, ge=0)
     """How many gold items to ask again, uncached, before each run. 0 is off, and 20 is a good start."""
 
+
+class Policy(Limits):
+    questions: dict[str, Limits] = {}
+    """By question, the keys that differ for it, such as `policy: {precision_floor: 0.7}`."""
+
+    @field_serializer("questions")
+    def _only_what_differs(self, questions: dict[str, Limits]) -> dict[str, Any]:
+        return {name: limits.model_dump(exclude_unset=True) for name, limits in questions.items()}
+
+    def for_question(self, name: str) -> "Policy":
+        own = self.questions.get(name, Limits()).model_dump(exclude_unset=True)
+        return self.model_copy(update={**own, "questions": {}})
+
     @property
     def alpha(self) -> float:
         return round(1 - self.confidence, 12)
 
 
 def load_policy(workspace: Workspace, *, floor: float | None = None) -> Policy:
-    """The workspace's policy, or the defaults where it has none, with `floor` in place of its own."""
+    """The workspace's policy, or the defaults where it has none, with `floor` for every question."""
     if floor is not None and not 0 < floor < 1:
         raise InputError(f"a floor is between 0 and 1, and this is {floor:g}.", "For 80%, write 0.8.")
     path = workspace.policy_file
     path = next((found for found in (path, path.with_suffix(".yml")) if found.is_file()), path)
     policy = read_definition(path, Policy) if path.is_file() else Policy()
-    return policy if floor is None else Policy(**{**policy.model_dump(), "precision_floor": floor})
+    if floor is None:
+        return policy
+    keys = policy.model_dump()
+    for limits in (keys, *keys["questions"].values()):
+        limits["precision_floor"] = floor
+    return Policy(**keys)

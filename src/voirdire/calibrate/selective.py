@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from voirdire.calibrate.counting import Class, Counts, count
+from voirdire.calibrate.counting import Counts, count
 from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.policy import Policy
+from voirdire.scales.yes_no import Class
 from voirdire.verdicts import Verdict
 
 _GRID_POINTS = 20

@@ -111,7 +111,7 @@ def _optional_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
 
 def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> None:
     notes = list(dict.fromkeys(warning for each in certificates for warning in each.warnings))
-    floor = load_policy(workspace).precision_floor
+    floor = load_policy(workspace).for_question(certificates[0].question).precision_floor
     if floor != certificates[0].policy["precision_floor"]:
         notes.append(f"A run decides again at the policy's floor of {floor:g}.")
     if notes:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 from voirdire.calibrate.canary import canary_alarm
-from voirdire.calibrate.gate import Ruling, rule_on_stored
+from voirdire.calibrate.gate import Objection, Ruling, rule_on_stored
 from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.suite import Suite
@@ -46,10 +45,10 @@ class Bench:
     def scores_resolution(self) -> bool:
         return bool(self.candidates or self.checks or self.advisory)
 
-    def without(self, judge: str, reason: str) -> "Bench":
+    def without(self, judge: str, objection: Objection) -> "Bench":
         """This bench with one more judge barred."""
         barred = [
-            Ruling(judge, False, [reason], r.rung, r.certificate) if r.judge == judge else r
+            Ruling(judge, [objection], [], r.rung, r.certificate) if r.judge == judge else r
             for r in self.rulings
         ]
         return replace(self, rulings=barred)
@@ -102,16 +101,11 @@ def load_bench(suite_name: str, workspace: Workspace) -> Bench:
     gold = load_gold(resolution.gold, workspace=workspace) if resolution.gold in known else None
     gold_digest = gold.digest() if gold else None
     if gold and gold_digest:
-        now = datetime.now(UTC)
-        rulings = list(
-            rule_on_stored(
-                candidates, workspace, gold=gold.name, gold_digest=gold_digest, policy=policy, now=now
-            )
-        )
+        rulings = rule_on_stored(candidates, gold, RESOLVED, policy, workspace)
     else:
         remedy = suggest(resolution.gold or "", known)
         missing = f"It has no certificate: there is no gold set named '{resolution.gold}'. {remedy}"
-        rulings = [Ruling(judge.name, False, [missing]) for judge in candidates]
+        rulings = [Ruling(judge.name, [Objection("missing", missing)]) for judge in candidates]
     return Bench(
         file.path.stem,
         suite,

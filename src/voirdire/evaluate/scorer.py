@@ -81,7 +81,7 @@ class Scorer:
         if self._model_change is None:
             verdict = overall(await ask(judge, conversation, context))
             if ruling.certificate and (change := changed_model(verdict, ruling.certificate)):
-                self._model_change = change
+                self._model_change = change.text
             elif ruling.rung:
                 return Said(judge.name, abstain_below(ruling.rung.threshold, verdict))
         return Said(judge.name, Verdict("error", self._model_change or ""))

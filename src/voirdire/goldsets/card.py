@@ -1,11 +1,13 @@
 """The card of a gold set: where it comes from, who labelled it, and what its labels mean."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from voirdire.goldsets.model import DEFAULT_DEV_SHARE, Question
+from voirdire.goldsets.model import DEFAULT_DEV_SHARE
+from voirdire.questions import Question
+from voirdire.scales.yes_no import Class
 from voirdire.verdicts import Level
 from voirdire.workspace.definitions import Definition, YamlFile
 from voirdire.workspace.files import check_version
@@ -44,15 +46,21 @@ class Download(Definition):
 
 
 class QuestionCard(Definition):
+    """A question, as it is written in a card."""
+
     level: Level = "conversation"
     """What is labelled: the conversation, each turn, or the location of the first failure."""
-    certified_class: Literal["pass", "fail"] = "pass"
+    certified_class: Class = "pass"
     """The verdict whose precision is certified."""
     guideline: str = ""
     """What raters are asked. The labelling page shows it."""
 
-    def question(self) -> Question:
-        return Question(self.level, self.certified_class)
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        return cls(level=question.level, certified_class=question.certified_class)
+
+    def question(self, name: str) -> Question:
+        return Question(name, self.level, self.certified_class)
 
 
 class Card(Definition):

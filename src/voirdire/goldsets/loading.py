@@ -8,7 +8,8 @@ from voirdire.goldsets.card import Card, QuestionCard, read_card
 from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import GoldSet, Vote
 from voirdire.goldsets.public import Contents
-from voirdire.verdicts import FIRST_FAILURE, RESOLVED
+from voirdire.questions import default_question
+from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace, WorkspaceLike
 
 
@@ -22,7 +23,10 @@ def load_gold(name: str, *, workspace: WorkspaceLike = None) -> GoldSet:
         path.parent.name,
         {item.id: item for item in contents.items},
         contents.votes,
-        {question: entry.question() for question, entry in questions_of(card, contents.votes).items()},
+        {
+            question: entry.question(question)
+            for question, entry in questions_of(card, contents.votes).items()
+        },
         contents.recordings,
         card.dev_share,
         card.credit(),
@@ -34,18 +38,11 @@ def questions_of(card: Card, votes: Iterable[Vote]) -> dict[str, QuestionCard]:
     questions = dict(card.questions)
     for vote in votes:
         if vote.question not in questions:
-            questions[vote.question] = default_question(vote.question, per_turn=vote.turn is not None)
+            question = default_question(vote.question, per_turn=vote.turn is not None)
+            questions[vote.question] = QuestionCard.of(question)
     if not card.questions and (RESOLVED in questions or not questions):
-        return {RESOLVED: default_question(RESOLVED)} | questions  # the main one, wherever its votes come
+        return {RESOLVED: QuestionCard()} | questions  # the main one, wherever its votes come
     return questions
-
-
-def default_question(name: str, *, per_turn: bool = False) -> QuestionCard:
-    """Judges of any question but resolution look for faults, so their `fail` is what is certified."""
-    return QuestionCard(
-        level="turn" if per_turn else "location" if name == FIRST_FAILURE else "conversation",
-        certified_class="pass" if name == RESOLVED else "fail",
-    )
 
 
 def _local_contents(local: LocalSet) -> Contents:

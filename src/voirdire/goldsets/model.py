@@ -10,7 +10,8 @@ from msgspec import Struct
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest, hash_fraction
 from voirdire.errors import InputError, suggest
-from voirdire.verdicts import RESOLVED, Level, Verdict
+from voirdire.questions import Question
+from voirdire.verdicts import RESOLVED, Verdict
 
 Source = Literal["human", "model", "environment"]
 """Who made a label: a person, a model, or a program from its own state ("by construction")."""
@@ -68,12 +69,6 @@ def natural_group(conversation: Conversation) -> str:
     return conversation.id
 
 
-class Question(Struct, frozen=True):
-    level: Level = "conversation"
-    certified_class: Literal["pass", "fail"] = "pass"
-    """The verdict whose precision matters: `pass` for resolution, `fail` for a detector."""
-
-
 class Label(Struct, frozen=True):
     """The gold answer on one item, or one of its turns."""
 
@@ -100,7 +95,7 @@ class GoldSet:
     name: str
     items: Mapping[str, Item]
     votes: Sequence[Vote]
-    questions: Mapping[str, Question] = field(default_factory=lambda: {RESOLVED: Question()})
+    questions: Mapping[str, Question] = field(default_factory=lambda: {RESOLVED: Question(RESOLVED)})
     """The first is the set's main question."""
     recordings: Sequence[Recording] = ()
     dev_share: float = DEFAULT_DEV_SHARE

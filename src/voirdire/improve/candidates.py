@@ -9,13 +9,13 @@ from typing import Any, get_args
 import numpy as np
 from msgspec import Struct
 
-from voirdire.calibrate.counting import Class
 from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.selective import confidence_grid
 from voirdire.goldsets.model import Label
 from voirdire.judges.cascade import Stage
 from voirdire.judges.panel import Rule, tally
+from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.forecast import chance_of_beating_chance, chance_of_clearing, chance_of_reaching
 from voirdire.verdicts import Outcome

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from voirdire.calibrate.certify import prepare
-from voirdire.calibrate.counting import Class, group_table
+from voirdire.calibrate.counting import group_table
 from voirdire.calibrate.examination import Examination
 from voirdire.calibrate.measuring import Judged
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
@@ -16,6 +16,7 @@ from voirdire.errors import InputError
 from voirdire.goldsets.model import Split
 from voirdire.improve.trial import Trial, record_look, try_judge, unseen_labels
 from voirdire.llm.client import ModelClient
+from voirdire.scales.yes_no import Class
 from voirdire.stats.classification import class_metrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.noninferiority import (

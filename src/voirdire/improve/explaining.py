@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from voirdire.calibrate.certify import prepare
-from voirdire.calibrate.counting import Class, count
+from voirdire.calibrate.counting import count
 from voirdire.calibrate.measuring import Judged
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.goldsets.model import Answer, GoldSet, Split
@@ -15,6 +15,7 @@ from voirdire.improve.error_kinds import ErrorSorter, Sorted, load_sorter
 from voirdire.improve.slicing import Slice, check_fields, slices
 from voirdire.improve.trial import Trial, record_look, try_judge, unseen_labels
 from voirdire.llm.client import ModelClient
+from voirdire.scales.yes_no import Class
 from voirdire.stats.estimate import Estimate
 from voirdire.verdicts import Outcome
 from voirdire.workspace import Workspace, WorkspaceLike

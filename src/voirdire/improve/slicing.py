@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from voirdire.calibrate.counting import Class, count
+from voirdire.calibrate.counting import count
 from voirdire.calibrate.measuring import Judged, conversation_of
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.values import metadata_value
 from voirdire.encoding import encode
 from voirdire.errors import InputError, suggest
 from voirdire.goldsets.model import Label
+from voirdire.scales.yes_no import Class
 from voirdire.stats.estimate import Estimate
 
 _MOST_VALUES = 12

@@ -47,7 +47,7 @@ class Judge(ABC):
     question: str = RESOLVED
     level: Level = "conversation"
     is_check: bool = False
-    """A declared, deterministic rule. Only these may score resolution without a certificate."""
+    """A declared, deterministic rule. Only these may score a question without a certificate."""
     calls_model: bool = False
     reads_transcript: bool = True
     fittings: tuple[Fitting, ...] = ()
@@ -56,6 +56,17 @@ class Judge(ABC):
     def questions(self) -> tuple[str, ...]:
         """Every question answered. A judge with several sets `question` on each verdict."""
         return (self.question,)
+
+    def can_answer(self, question: str) -> bool:
+        """A detector may be held to a question that goes by another name, where the user says so."""
+        renamed = len(self.questions) == 1 and RESOLVED not in (question, self.question)
+        return renamed or question in self.questions
+
+    def on(self, question: str, verdicts: Sequence[Verdict]) -> Sequence[Verdict]:
+        """Those of its verdicts that answer `question`. One that names none, as an error does, is on all."""
+        if len(self.questions) == 1:
+            return verdicts
+        return [verdict for verdict in verdicts if verdict.question in (None, question)]
 
     @abstractmethod
     def describe(self) -> Mapping[str, object]:

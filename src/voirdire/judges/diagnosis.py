@@ -8,17 +8,10 @@ from msgspec.structs import replace
 from voirdire.conversations.model import Conversation
 from voirdire.judges.base import Context, Judge, Origin
 from voirdire.judges.detector import FailureDefinition
-from voirdire.judges.prompting import (
-    OUTCOMES,
-    REASON,
-    TURN,
-    YES_OR_NO,
-    PromptedDefinition,
-    PromptedJudge,
-    named_turn,
-)
+from voirdire.judges.prompting import REASON, TURN, PromptedDefinition, PromptedJudge, named_turn
 from voirdire.judges.quotations import find_quotation
 from voirdire.llm.schemas import ReplySchema
+from voirdire.scales.yes_no import OUTCOMES, YES_OR_NO
 from voirdire.verdicts import Verdict
 
 _SCHEMA = ReplySchema(

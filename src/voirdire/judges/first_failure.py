@@ -9,16 +9,9 @@ from pydantic import Field
 
 from voirdire.conversations.model import Conversation
 from voirdire.judges.base import Context, Judge, Origin
-from voirdire.judges.prompting import (
-    OUTCOMES,
-    REASON,
-    TURN,
-    YES_OR_NO,
-    PromptedDefinition,
-    PromptedJudge,
-    named_turn,
-)
+from voirdire.judges.prompting import REASON, TURN, PromptedDefinition, PromptedJudge, named_turn
 from voirdire.llm.schemas import ReplySchema
+from voirdire.scales.yes_no import OUTCOMES, YES_OR_NO
 from voirdire.verdicts import FIRST_FAILURE, Verdict
 
 # The symptom is asked for first, so that the model has it out of the way when it names the cause.

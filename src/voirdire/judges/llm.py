@@ -1,36 +1,45 @@
-"""A judge that asks a model one yes-or-no question about a whole conversation."""
+"""A judge that asks a model one question about a whole conversation, or several in one call."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from msgspec.structs import replace
+from pydantic import Field, StringConstraints, model_validator
 
 from voirdire.conversations.model import Conversation
 from voirdire.errors import InputError
 from voirdire.judges.base import Context, Judge, Origin
 from voirdire.judges.examples import Examples, read_examples
 from voirdire.judges.prompting import (
-    OUTCOMES,
     REASON,
     TURN,
-    YES_OR_NO,
     PromptedDefinition,
     PromptedJudge,
     find_file,
     named_turn,
+    read_prompt,
 )
 from voirdire.llm.completions import Reply
-from voirdire.llm.schemas import ReplySchema
+from voirdire.llm.schemas import ReplySchema, Schema
+from voirdire.questions import Question
 from voirdire.verdicts import RESOLVED, Verdict
 
 DEFAULT_PROMPT = "prompts/resolution.md"
+_PROMPT_FOR_SEVERAL = "prompts/questions.md"
+_FILE_NAME = re.compile(r"[^\s?]+|.*\.(md|txt)")
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class LlmDefinition(PromptedDefinition):
     kind: Literal["llm"]
     question: str = RESOLVED
     """Any other than `resolved` needs a `prompt` to which "yes" is the good answer."""
+    questions: dict[str, Text] = Field({}, max_length=50)
+    """Several questions in one call: by name, each one's text or prompt file. `prompt` goes before them."""
     examples: str | None = None
     """A file of labelled conversations to show the model. They can never measure this judge."""
     logprobs: bool = False
@@ -40,6 +49,9 @@ class LlmDefinition(PromptedDefinition):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        for key in ("question", "examples", "logprobs") if self.questions else ():
+            if key in self.model_fields_set and getattr(self, key):
+                raise ValueError(f"'{key}' is for a judge of one question, so it cannot go with 'questions'")
         if self.question != RESOLVED and self.prompt is None:
             raise ValueError(f"the question '{self.question}' needs a prompt")
         if self.logprobs and self.votes > 1:
@@ -47,30 +59,72 @@ class LlmDefinition(PromptedDefinition):
         return self
 
     def build(self, origin: Origin) -> Judge:
+        if self.questions:
+            asked = [_Asked(Question(name), f"{name}_") for name in self.questions]
+            return LlmJudge(origin.name, self, asked, self._prompt_for_several(origin), None)
         examples = read_examples(find_file(self.examples, origin)) if self.examples else None
         if examples and examples.question != self.question:
             raise InputError(
                 f"the examples answer '{examples.question}', and the judge is asked '{self.question}'.",
                 "Use examples of the same question.",
             )
-        return LlmJudge(origin.name, self, self.read_prompt(origin, DEFAULT_PROMPT), examples)
+        prompt = self.read_prompt(origin, DEFAULT_PROMPT)
+        return LlmJudge(origin.name, self, [_Asked(Question(self.question))], prompt, examples)
+
+    def _prompt_for_several(self, origin: Origin) -> str:
+        sections = [
+            f"## {name}\n{read_prompt(text, origin) if _FILE_NAME.fullmatch(text) else text}"
+            for name, text in self.questions.items()
+        ]
+        return "\n\n".join([self.read_prompt(origin, _PROMPT_FOR_SEVERAL), *sections])
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """A question, and the keys of its answer in the reply."""
+
+    question: Question
+    prefix: str = ""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.prefix}reason"
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.prefix}verdict"
+
+    def properties(self) -> dict[str, Schema]:
+        # Only the built-in question has a goal whose turn can be named.
+        turn = {"goal_turn": TURN} if self.question.name == RESOLVED else {}
+        return {self.reason: REASON, self.verdict: self.question.scale.reply_schema(), **turn}
 
 
 class LlmJudge(PromptedJudge):
-    def __init__(self, name: str, definition: LlmDefinition, prompt: str, examples: Examples | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        definition: LlmDefinition,
+        asked: Sequence[_Asked],
+        prompt: str,
+        examples: Examples | None,
+    ) -> None:
         if examples:
             prompt = f"{prompt}\n\n{examples.render(definition.transcript)}"
             self.fittings = (examples.fitting(),)
-        # Only the built-in question has a goal whose turn can be named.
-        turn = {"goal_turn": TURN} if definition.question == RESOLVED else {}
         schema = ReplySchema(
-            {"reason": REASON, "verdict": YES_OR_NO, **turn},
-            optional=turn,
+            {key: part for each in asked for key, part in each.properties().items()},
+            optional=["goal_turn"],
             weigh="verdict" if definition.logprobs else None,
         )
         super().__init__(name, definition, prompt, schema, temperature=0 if definition.votes == 1 else 1)
-        self.question = definition.question
+        self.question = asked[0].question.name
+        self._asked = asked
         self._votes = definition.votes
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return tuple(each.question.name for each in self._asked)
 
     def describe(self) -> Mapping[str, object]:
         return {**super().describe(), **({"votes": self._votes} if self._votes > 1 else {})}
@@ -79,28 +133,41 @@ class LlmJudge(PromptedJudge):
         transcript = self.transcript.render(conversation)
         if self._votes == 1:
             replies = [await self.ask(transcript.text, context)]
-            value, probabilities = replies[0].value, replies[0].probabilities
         else:
             replies = await self.poll(transcript.text, context, self._votes)
-            value, probabilities = _majority(replies)
-        word = value["verdict"]
-        verdict = Verdict(
-            OUTCOMES[word],
-            value["reason"],
-            probabilities[word] if probabilities and word != "unsure" else None,
-            at_turn=named_turn(value.get("goal_turn"), conversation) if word == "yes" else None,
-            shortened=transcript.shortened,
-            models=tuple(sorted({reply.model for reply in replies})),
-        )
-        return (verdict,)
+        models = tuple(sorted({reply.model for reply in replies}))
+        return [
+            replace(
+                _verdict(asked, replies, conversation),
+                question=asked.question.name if len(self._asked) > 1 else None,
+                shortened=transcript.shortened,
+                models=models,
+            )
+            for asked in self._asked
+        ]
 
 
-def _majority(replies: list[Reply]) -> tuple[dict[str, Any], dict[str, float]]:
+def _verdict(asked: _Asked, replies: list[Reply], conversation: Conversation) -> Verdict:
+    value, probabilities = (
+        (replies[0].value, replies[0].probabilities) if len(replies) == 1 else _majority(asked, replies)
+    )
+    answer = value[asked.verdict]
+    verdict = asked.question.scale.read_reply(answer)
+    reached = asked.question.name == RESOLVED and verdict.outcome == "pass"
+    return replace(
+        verdict,
+        reason=value[asked.reason],
+        confidence=probabilities[answer] if probabilities and verdict.answered else None,
+        at_turn=named_turn(value.get("goal_turn"), conversation) if reached else None,
+    )
+
+
+def _majority(asked: _Asked, replies: list[Reply]) -> tuple[dict[str, Any], dict[str, float]]:
     """A reply that more than half of the votes agree with, or else an abstention."""
-    counts = Counter(reply.value["verdict"] for reply in replies)
+    counts = Counter(reply.value[asked.verdict] for reply in replies)
     shares = {word: count / len(replies) for word, count in counts.items()}
     for reply in replies:
-        if shares[reply.value["verdict"]] > 0.5:
+        if shares[reply.value[asked.verdict]] > 0.5:
             return reply.value, shares
     tally = ", ".join(f"{count} {word}" for word, count in sorted(counts.items()))
-    return {"reason": f"The votes were split: {tally}.", "verdict": "unsure"}, shares
+    return {asked.reason: f"The votes were split: {tally}.", asked.verdict: "unsure"}, shares

@@ -14,15 +14,12 @@ from voirdire.judges.transcript import EXPLANATION, TranscriptSettings
 from voirdire.llm.completions import Reply
 from voirdire.llm.schemas import ReplySchema
 from voirdire.llm.settings import ModelSettings
-from voirdire.verdicts import Outcome
 from voirdire.workspace.definitions import MAX_DEFINITION_BYTES
 from voirdire.workspace.files import read_text
 from voirdire.workspace.layout import builtin_root
 
 REASON = {"type": "string"}
-YES_OR_NO = {"type": "string", "enum": ["yes", "no", "unsure"]}
 TURN = {"type": ["integer", "null"]}
-OUTCOMES: dict[str, Outcome] = {"yes": "pass", "no": "fail", "unsure": "abstain"}
 
 
 class PromptedDefinition(ModelSettings, JudgeDefinition):
@@ -33,13 +30,17 @@ class PromptedDefinition(ModelSettings, JudgeDefinition):
 
     def read_prompt(self, origin: Origin, default: str) -> str:
         """The text of `prompt`, or else of the file `default`."""
-        name = self.prompt or default
-        if "\n" in name:
-            return name.strip()
-        path = find_file(name, origin, "Give its path from there, or write the text under 'prompt: |'.")
-        if not (text := read_text(path, max_bytes=MAX_DEFINITION_BYTES).strip()):
-            raise InputError("the prompt is empty.", "Write the judge's instructions in it.", file=path)
-        return text
+        return read_prompt(self.prompt or default, origin)
+
+
+def read_prompt(name: str, origin: Origin) -> str:
+    """The text of the file `name`, or `name` itself if it has several lines."""
+    if "\n" in name:
+        return name.strip()
+    path = find_file(name, origin, "Give its path from there, or write the text under 'prompt: |'.")
+    if not (text := read_text(path, max_bytes=MAX_DEFINITION_BYTES).strip()):
+        raise InputError("the prompt is empty.", "Write the judge's instructions in it.", file=path)
+    return text
 
 
 def find_file(name: str, origin: Origin, remedy: str = "Give its path from there.") -> Path:

@@ -10,8 +10,9 @@ from voirdire.concurrency import DEFAULT_CONCURRENCY, for_each
 from voirdire.conversations.model import Conversation, Message, Turn
 from voirdire.judges.base import Context, Judge, Origin, ask
 from voirdire.judges.conditions import Condition
-from voirdire.judges.prompting import OUTCOMES, REASON, YES_OR_NO, PromptedDefinition, PromptedJudge
+from voirdire.judges.prompting import REASON, PromptedDefinition, PromptedJudge
 from voirdire.llm.schemas import ReplySchema, Schema
+from voirdire.scales.yes_no import OUTCOMES, YES_OR_NO
 from voirdire.verdicts import RESOLVED, Verdict
 from voirdire.workspace.definitions import Definition
 

@@ -16,13 +16,13 @@ from voirdire.encoding import hash_fraction
 from voirdire.errors import InputError
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.store import load_run
-from voirdire.goldsets.card import Card
-from voirdire.goldsets.loading import default_question
+from voirdire.goldsets.card import Card, QuestionCard
 from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import Item, Selection, natural_group
 from voirdire.goldsets.storing import Changes, merge_items
 from voirdire.labelling.sheets import sheet_paths, write_sheets
 from voirdire.progress import progress_bar
+from voirdire.questions import default_question
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import WorkspaceLike
 
@@ -200,5 +200,5 @@ def _store(
         local.write_items(merged.values())
         local.write_queue([*queue, *added])
         if not local.card_file.exists():
-            local.write_card(card, {question: default_question(question)})
+            local.write_card(card, {question: QuestionCard.of(default_question(question))})
     return added

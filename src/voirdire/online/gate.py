@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from voirdire.calibrate.gate import Objection
 from voirdire.errors import StoppedError, VoirdireError
 from voirdire.evaluate.bench import Bench, load_bench
 from voirdire.llm.client import ModelClient
@@ -23,7 +24,7 @@ class LiveGate:
         self._workspace = workspace
         self._files = self._look()
         self._next_look = self._next_reload = 0.0
-        self._canary: tuple[object, dict[str, str]] = (None, {})
+        self._canary: tuple[object, dict[str, Objection]] = (None, {})
         self.problem: str | None = None
         """Why the suite cannot be loaded now. Judges wait meanwhile, and the last checks go on."""
         self._use(load_bench(suite, workspace))
@@ -50,13 +51,13 @@ class LiveGate:
             return
         after = await loaded.after_canary(models)
         alarms = {
-            new.judge: new.reasons[0]
+            new.judge: new.objections[0]
             for old, new in zip(loaded.rulings, after.rulings, strict=True)
             if old != new
         }
         for alarm in alarms.values():
-            if alarm.startswith("The canary could not vouch"):  # an outage, and no verdict on the judge
-                raise StoppedError(alarm)
+            if alarm.code == "outage":
+                raise StoppedError(alarm.text)
         self._canary = (occasion, alarms)
         self._use(self._loaded)
 

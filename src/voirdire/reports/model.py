@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from voirdire.calibrate.accuracy import CoveragePoint, Location
 from voirdire.calibrate.certificate import GoldRecord, Raters
-from voirdire.calibrate.counting import Class
 from voirdire.calibrate.rules import Status
 from voirdire.evaluate.comparison import ReleaseComparison
 from voirdire.evaluate.summary import RunKind, RunSummary
 from voirdire.goldsets.model import Source
 from voirdire.llm.usage import Usage
+from voirdire.scales.yes_no import Class
 from voirdire.stats.classification import ClassMetrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability

@@ -3,7 +3,6 @@
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from os import PathLike
 from typing import Any
 
@@ -72,18 +71,21 @@ def _first_failure(run: Simulation) -> Iterator[str]:
             return
 
 
-def assert_certified(judge: str, *, gold: str, workspace: WorkspaceLike = None) -> None:
-    """The gate would let `judge` score today, on its stored certificate. It calls no model."""
+def assert_certified(
+    judge: str, *, gold: str, question: str | None = None, workspace: WorkspaceLike = None
+) -> None:
+    """The gate would let `judge` score today, on its stored certificates. It calls no model.
+
+    Without `question`, that must hold for every question of the gold set that the judge answers.
+    """
     __tracebackhide__ = True
     place = Workspace.at(workspace)
-    labels = load_gold(gold, workspace=place)
-    (ruling,) = rule_on_stored(
-        [load_judge(judge, place)],
-        place,
-        gold=labels.name,
-        gold_digest=labels.digest(),
-        policy=load_policy(place),
-        now=datetime.now(UTC),
-    )
-    if not ruling.admitted:
-        raise AssertionError(f"{judge} may not score. {' '.join(ruling.reasons)}")
+    labels, loaded, policy = load_gold(gold, workspace=place), load_judge(judge, place), load_policy(place)
+    shared = [name for name in labels.questions if name in loaded.questions]
+    refusals = []
+    for name in shared if shared and question is None else [labels.question_named(question)]:
+        (ruling,) = rule_on_stored([loaded], labels, name, policy, place)
+        if not ruling.admitted:
+            refusals.append(f"{judge} may not score '{name}'. {' '.join(ruling.reasons)}")
+    if refusals:
+        raise AssertionError("\n".join(refusals))

@@ -1,9 +1,10 @@
 """Open a versioned SQLite file that several processes may share."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import MappingProxyType
 
 from filelock import FileLock
 
@@ -12,9 +13,19 @@ from voirdire.workspace.files import check_version
 
 _SECONDS_TO_WAIT_FOR_A_WRITER = 60
 
+DatabaseUpgrades = Mapping[int, Callable[[sqlite3.Connection], None]]
+"""By version, the step that changes its tables into those of the next."""
 
-def open_database(path: Path, *, schema: str, version: int, durable: bool = False) -> sqlite3.Connection:
-    """Connect in autocommit mode, creating the tables of `schema` in a new file.
+
+def open_database(
+    path: Path,
+    *,
+    schema: str,
+    version: int,
+    durable: bool = False,
+    upgrades: DatabaseUpgrades = MappingProxyType({}),
+) -> sqlite3.Connection:
+    """Connect in autocommit mode, creating the tables of `schema` in a new file and upgrading an old one.
 
     A commit always survives the death of the process; with `durable`, also a power cut.
     """
@@ -29,6 +40,11 @@ def open_database(path: Path, *, schema: str, version: int, durable: bool = Fals
             if found == 0:
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.executescript(f"BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT;")
+            elif found < version:
+                with transaction(connection):
+                    for start in sorted(upgrades.keys() & range(found, version)):
+                        upgrades[start](connection)
+                    connection.execute(f"PRAGMA user_version = {version}")
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         except BaseException:
             connection.close()

@@ -2,17 +2,20 @@
 
 import os
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
 
-from voirdire.encoding import digest
+from voirdire.encoding import digest, encode
 from voirdire.errors import InputError
 
 Stored = TypeVar("Stored")
+
+Upgrades = Mapping[int, Callable[[dict[str, Any]], None]]
+"""By version, the step that edits its JSON into that of the next. New keys with defaults need no step."""
 
 _LONGEST_FILE_NAME = 120
 
@@ -56,13 +59,29 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-def decode_stored(content: str | bytes, model: type[Stored], *, version: int, file: Path) -> Stored:
-    """Decode JSON that voirdire wrote, whose `version` must be no newer than the one given."""
+def decode_stored(
+    content: str | bytes, model: type[Stored], *, version: int, file: Path, upgrades: Upgrades | None = None
+) -> Stored:
+    """Decode JSON that voirdire wrote, whose `version` must be no newer than the one given.
+
+    An older one is upgraded in memory, and its `version` still says how it was written.
+    """
     try:
-        check_version(msgspec.json.decode(content, type=_Versioned).version, version, file=file)
+        found = msgspec.json.decode(content, type=_Versioned).version
+        check_version(found, version, file=file)
+        if found < version and upgrades:
+            content = encode(upgraded(msgspec.json.decode(content), found, upgrades))
         return msgspec.json.decode(content, type=model)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, LookupError, TypeError) as error:
         raise InputError(f"is damaged: {error}.", "Restore it, or make it again.", file=file) from error
+
+
+def upgraded(stored: dict[str, Any], found: int, upgrades: Upgrades) -> dict[str, Any]:
+    """`stored`, which was written in the version `found`, after every step since."""
+    for start in sorted(upgrades):
+        if start >= found:
+            upgrades[start](stored)
+    return stored
 
 
 def check_version(found: int, supported: int, *, file: Path) -> None:

@@ -1,0 +1,21 @@
+"""A question about conversations: the unit of labels, certificates, the gate, runs and reports."""
+
+from msgspec import Struct
+
+from voirdire.scales.base import Scale
+from voirdire.scales.yes_no import Class, YesNo
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level
+
+
+class Question(Struct, frozen=True):
+    name: str
+    level: Level = "conversation"
+    certified_class: Class = "pass"
+    """The verdict whose precision is certified."""
+    scale: Scale = YesNo()
+
+
+def default_question(name: str, *, per_turn: bool = False) -> Question:
+    """Judges of any question but resolution look for faults, so their `fail` is what is certified."""
+    level: Level = "turn" if per_turn else "location" if name == FIRST_FAILURE else "conversation"
+    return Question(name, level, "pass" if name == RESOLVED else "fail")

@@ -1,0 +1,1 @@
+"""The kinds of answer that a question can have, a file each."""
