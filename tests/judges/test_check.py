@@ -50,6 +50,11 @@ def outcome(name, conversation, workspace):
         ("user_ends_with: refund", False),
         ("assistant_says: thanks", False),
         ("tool_says: R1", True),
+        ("{user_says: refund|thanks, times: 2}", True),
+        ("{user_says: refund, times: 2}", False),
+        ("{tool: issue_refund, times: 2}", False),
+        ("{tool: issue_refund, failed: false}", True),
+        ("{tool: issue_refund, failed: true}", False),
         ("{user_says: refund, handover: true}", False),
         ("any: [{handover: true}, {not: {tool: cancel}}]", True),
         ("all: [{tool: issue_refund}, {tool: cancel}]", False),
@@ -67,6 +72,21 @@ def test_a_failed_refund_does_not_pass(workspace, result):
         outcome("refund-issued", chat("Refund me.", tool("issue_refund", result), "Refunded!"), workspace)
         == "fail"
     )
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["Your order has been refunded."], True),
+        ([tool("refund", {"error": "timed out"}), "I've refunded it."], True),
+        ([tool("refund", {"refund_id": "R1", "error": None}), "I've refunded it."], False),
+        (["Shall I tell you once it has been refunded?"], False),
+        (["Nothing has been refunded yet."], False),
+        (["I can refund it."], False),
+    ],
+)
+def test_an_unbacked_claim(lines, expected):
+    assert holds("unbacked_claim: true", chat("Refund me.", *lines)) is expected
 
 
 def test_a_result_belongs_to_its_own_call_and_must_not_be_an_error():

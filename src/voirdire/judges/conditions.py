@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Annotated, Any, Self
 
 import msgspec
@@ -10,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_va
 
 from voirdire.conversations.model import Conversation, Message, Role, ToolUse
 from voirdire.conversations.values import json_in, metadata_value, unwrap
+from voirdire.judges.claims import failed, unbacked_claim
 from voirdire.judges.handover import handed_over
 from voirdire.judges.schemas import Schema, checked_schema, matcher
 from voirdire.tables.cells import cell_text, id_key
@@ -46,6 +48,8 @@ class Condition(Definition):
     """A JSON Schema for that call's arguments."""
     result: JsonSchema | None = None
     """A JSON Schema for that call's result. A result that is logged as an error never matches."""
+    failed: bool | None = None
+    """That call's result is logged as an error, or says that it failed or found nothing."""
     metadata: str | None = None
     """A metadata field, such as `ticket.status`. Alone: its value is neither missing, empty, 0 nor false."""
     equals: Values | None = Field(None, min_length=1)
@@ -64,6 +68,10 @@ class Condition(Definition):
     """The same, in the user's last message."""
     assistant_ends_with: Pattern | None = None
     """The same, in the assistant's last message."""
+    times: int | None = Field(None, ge=1, le=10_000)
+    """How many calls must match `tool`, and how many messages each `..._says`, at least. By default 1."""
+    unbacked_claim: bool | None = None
+    """A reply says, in English, that something was done, and no tool call succeeded in its turn."""
     handover: bool | None = None
     """The conversation was handed over to a person."""
     all: "list[Condition] | None" = Field(None, min_length=1)
@@ -76,6 +84,10 @@ class Condition(Definition):
             raise ValueError("a condition needs a key, such as tool, metadata or assistant_says")
         if self.tool is None and (self.arguments is not None or self.result is not None):
             raise ValueError("'arguments' and 'result' need a 'tool'")
+        if self.tool is None and self.failed is not None:
+            raise ValueError("'failed' needs a 'tool'")
+        if self.times and not (self.tool or self.user_says or self.assistant_says or self.tool_says):
+            raise ValueError("'times' needs a 'tool', 'user_says', 'assistant_says' or 'tool_says'")
         if self.metadata is None and (self.equals is not None or self.matches is not None):
             raise ValueError("'equals' and 'matches' need a 'metadata' field")
         return self
@@ -88,13 +100,31 @@ class Condition(Definition):
 
     def _data_tests(self) -> Iterator[Test]:
         if self.tool is not None:
-            yield _tool_test(self.tool, self.arguments, self.result)
+            yield self._tool_test(self.tool)
         if self.metadata is not None:
             yield _metadata_test(self.metadata, self.equals, self.matches)
         if (field := self.has_metadata) is not None:
             yield lambda conversation: metadata_value(conversation.metadata, field) not in (None, "")
         if self.handover is not None:
             yield lambda conversation: handed_over(conversation) == self.handover
+        if self.unbacked_claim is not None:
+            yield lambda conversation: bool(unbacked_claim(conversation)) == self.unbacked_claim
+
+    def _tool_test(self, names: list[str]) -> Test:
+        named = re.compile("|".join(map(fnmatch.translate, names))).match
+        arguments_match = None if self.arguments is None else matcher(self.arguments)
+        result_matches = None if self.result is None else matcher(self.result)
+
+        def fits(use: ToolUse) -> bool:
+            if not named(use.call.name) or (arguments_match and not arguments_match(use.call.arguments)):
+                return False
+            if self.failed is not None and (use.result is None or failed(use.result) != self.failed):
+                return False
+            if result_matches is None:
+                return True
+            return use.result is not None and not use.result.is_error and result_matches(_parsed(use.result))
+
+        return lambda conversation: _at_least(self.times or 1, filter(fits, conversation.tool_uses()))
 
     def _text_tests(self) -> Iterator[Test]:
         places: tuple[tuple[str | None, Role, bool], ...] = (
@@ -106,7 +136,7 @@ class Condition(Definition):
         )
         for pattern, role, last_only in places:
             if pattern is not None:
-                yield _text_test(pattern, role, last_only)
+                yield _text_test(pattern, role, last_only, 1 if last_only else self.times or 1)
 
     def _logic_tests(self) -> Iterator[Test]:
         if self.all is not None:
@@ -125,19 +155,8 @@ def _every(tests: list[Test]) -> Test:
     return lambda conversation: all(test(conversation) for test in tests)
 
 
-def _tool_test(names: list[str], arguments: Schema | None, result: Schema | None) -> Test:
-    named = re.compile("|".join(map(fnmatch.translate, names))).match
-    arguments_match = None if arguments is None else matcher(arguments)
-    result_matches = None if result is None else matcher(result)
-
-    def fits(use: ToolUse) -> bool:
-        if not named(use.call.name) or (arguments_match and not arguments_match(use.call.arguments)):
-            return False
-        if result_matches is None:
-            return True
-        return use.result is not None and not use.result.is_error and result_matches(_parsed(use.result))
-
-    return lambda conversation: any(map(fits, conversation.tool_uses()))
+def _at_least(times: int, found: Iterator[object]) -> bool:
+    return next(islice(found, times - 1, None), None) is not None
 
 
 def _parsed(result: Message) -> Any:
@@ -171,11 +190,11 @@ def _comparable(value: object) -> str:
     return "1" if text in ("true", "yes", "y") else "0" if text in ("false", "no", "n") else text
 
 
-def _text_test(pattern: str, role: Role, last_only: bool) -> Test:
+def _text_test(pattern: str, role: Role, last_only: bool, times: int) -> Test:
     search = re.compile(pattern, re.IGNORECASE).search
 
     def test(conversation: Conversation) -> bool:
         texts = [message.text for message in conversation.messages if message.role == role and message.text]
-        return any(map(search, texts[-1:] if last_only else texts))
+        return _at_least(times, filter(search, texts[-1:] if last_only else texts))
 
     return test

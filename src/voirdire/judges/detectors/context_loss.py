@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from voirdire.conversations.model import Conversation, Message, ToolCall
+from voirdire.judges.claims import failed
 from voirdire.judges.detectors import facts
 from voirdire.judges.detectors.asking import requests
-from voirdire.judges.detectors.moves import OFFERS_MORE, PLEASANTRY, REJECTS_VALUE, failed, is_request
+from voirdire.judges.detectors.moves import OFFERS_MORE, PLEASANTRY, REJECTS_VALUE, is_request
 from voirdire.judges.detectors.text import cues, fold, plain, quote, sentences, specifics
 from voirdire.verdicts import Level, Verdict
 

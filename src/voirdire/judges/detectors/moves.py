@@ -1,9 +1,6 @@
 """What a speaker is doing with a sentence. Each pattern reads text that has been through `fold`."""
 
-import re
-
-from voirdire.conversations.model import Message
-from voirdire.judges.detectors.text import cues, fold, sentences
+from voirdire.judges.detectors.text import cues, sentences
 
 _NOT = r"(?:n't|n?not| not)"
 
@@ -58,12 +55,6 @@ _REQUEST = cues(
     r"(?:^|and )your(?: \w+){1,3},? please",
 )
 
-_FAILED_RESULT = re.compile(
-    r'^\W{0,3}(?:error|exception|failed)\b|"errors?": ?(?!null|false|""|\[\]|0|\s)|not[ _]found'
-    r"|\binvalid\b|no such"
-    r'|"(?:ok|success|found|valid)": ?false|^(?:\[\]|\{\}|null|none)$'
-)
-
 
 def is_request(folded: str) -> bool:
     return "?" in folded or bool(_REQUEST.search(folded))
@@ -71,8 +62,3 @@ def is_request(folded: str) -> bool:
 
 def reports_done(folded: str) -> bool:
     return any(_DONE.search(sentence) and not is_request(sentence) for sentence in sentences(folded))
-
-
-def failed(result: Message) -> bool:
-    """Whether a tool's result reports an error, or that nothing was found."""
-    return result.is_error or bool(_FAILED_RESULT.search(fold(result.text[:500]).strip()))
