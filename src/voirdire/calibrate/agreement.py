@@ -23,6 +23,7 @@ class PairAgreement(Struct, frozen=True):
     """Those on which both gave a definite answer."""
     agreement: float
     cohen_kappa: Estimate
+    """On `pass` and `fail`, whichever failing turns were named."""
 
 
 class RaterScore(Struct, frozen=True):
@@ -39,7 +40,7 @@ class RaterScore(Struct, frozen=True):
 
 
 class Dispute(Struct, frozen=True):
-    """An item, or one of its turns, that got both `pass` and `fail`."""
+    """An item, or one of its turns, that got both `pass` and `fail`, or different failing turns."""
 
     item: str
     turn: int | None
@@ -84,7 +85,7 @@ def rater_agreement(gold: GoldSet, question: str | None = None, split: Split = "
     labels = [structs.replace(label, votes=_one_each(label.votes)) for label in gold.labels(question, split)]
     votes = [vote for label in labels for vote in label.votes]
     shared = [label for label in labels if len(label.votes) > 1]
-    answers = [(_count(label, "pass"), _count(label, "fail")) for label in shared]
+    answers = _answer_counts(shared)
     groups = [label.item.group for label in shared]
     intervals = {
         "krippendorff_alpha": krippendorff_alpha(answers, groups),
@@ -108,13 +109,28 @@ def rater_agreement(gold: GoldSet, question: str | None = None, split: Split = "
         ceiling=class_metrics(_rows(everyone, 6)) if compared else None,
         pairs=_pairs(shared),
         per_rater=_rater_scores(votes, tables),
-        disputed=_disputes(shared, [v for v in gold.votes if v.adjudication and v.question == question]),
+        disputed=_disputes(shared, [vote for vote in gold.votes_on(question) if vote.adjudication]),
     )
 
 
 def _one_each(votes: Sequence[Vote]) -> tuple[Vote, ...]:
     """A rater's last vote stands: agreeing with oneself is not agreement."""
     return tuple({index if v.rater is None else v.rater: v for index, v in enumerate(votes)}.values())
+
+
+def _said(vote: Vote) -> tuple[str, int]:
+    """Raters who name different failing turns disagree."""
+    return vote.answer, vote.at_turn or 0
+
+
+def _definite(label: Label) -> Counter[tuple[str, int]]:
+    return Counter(_said(vote) for vote in label.votes if vote.answer != "unsure")
+
+
+def _answer_counts(labels: Sequence[Label]) -> list[list[int]]:
+    given = [_definite(label) for label in labels]
+    failures = sorted({said for counts in given for said in counts} - {("pass", 0)}) or [("fail", 0)]
+    return [[counts[said] for said in (("pass", 0), *failures)] for counts in given]
 
 
 def _count(label: Label, answer: str) -> int:
@@ -177,22 +193,24 @@ def _rater_scores(
 
 def _pairs(labels: Iterable[Label]) -> list[PairAgreement]:
     cells: dict[tuple[str, str], Counter[tuple[str, int]]] = defaultdict(Counter)
+    agreed: Counter[tuple[str, str]] = Counter()
     for label in labels:
-        named = [(v.rater, v.answer == "fail") for v in label.votes if v.rater and v.answer != "unsure"]
-        for (one, one_fails), (other, other_fails) in combinations(sorted(named), 2):
-            cells[one, other][label.item.group, 2 * one_fails + other_fails] += 1
+        named = [(v.rater, _said(v)) for v in label.votes if v.rater and v.answer != "unsure"]
+        for (one, first), (other, second) in combinations(sorted(named), 2):
+            cells[one, other][label.item.group, 2 * (first[0] == "fail") + (second[0] == "fail")] += 1
+            agreed[one, other] += first == second
     pairs = []
     kappa = cache(cohen_kappa)  # A crowd has thousands of pairs, most with the same few small tables.
     for raters in sorted(cells):
         table = _rows(cells[raters], 4)
         items, rows = int(table.sum()), tuple(sorted(map(tuple, table.tolist())))
-        pairs.append(PairAgreement(raters, items, int(table[:, [0, 3]].sum()) / items, kappa(rows)))
+        pairs.append(PairAgreement(raters, items, agreed[raters] / items, kappa(rows)))
     return pairs
 
 
 def _disputes(labels: Iterable[Label], adjudications: Iterable[Vote]) -> list[Dispute]:
     settled = {(vote.item, vote.turn) for vote in adjudications}
-    split = [label for label in labels if _count(label, "pass") and _count(label, "fail")]
+    split = [label for label in labels if len(_definite(label)) > 1]
     split.sort(key=lambda label: abs(_count(label, "pass") - _count(label, "fail")) / len(label.votes))
     return [
         Dispute(

@@ -10,8 +10,9 @@ from msgspec import Struct
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest, hash_fraction
 from voirdire.errors import InputError, suggest
+from voirdire.goldsets.first_failure import implied_votes
 from voirdire.questions import Question
-from voirdire.verdicts import RESOLVED, Verdict
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Verdict
 
 Source = Literal["human", "model", "environment"]
 """Who made a label: a person, a model, or a program from its own state ("by construction")."""
@@ -115,12 +116,16 @@ class GoldSet:
             raise InputError(cause, suggest(name, self.questions))
         return name
 
+    def votes_on(self, question: str) -> list[Vote]:
+        """With adjudications, and for the first failure with the votes that `resolved` implies."""
+        stated = [vote for vote in self.votes if vote.question == question]
+        return [*stated, *implied_votes(self.votes)] if question == FIRST_FAILURE else stated
+
     def labels(self, question: str = RESOLVED, split: Split = "all") -> list[Label]:
         """The majority or adjudicated answer for all that has a vote, in order of item and turn."""
         cast: dict[tuple[str, int | None], list[Vote]] = defaultdict(list)
-        for vote in self.votes:
-            if vote.question == question:
-                cast[vote.item, vote.turn].append(vote)
+        for vote in self.votes_on(question):
+            cast[vote.item, vote.turn].append(vote)
         return [
             _label(self.items[item], turn, cast[item, turn])
             for item, turn in sorted(cast, key=lambda target: (target[0], target[1] or 0))
