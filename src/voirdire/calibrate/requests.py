@@ -1,0 +1,108 @@
+"""What the users of a run ask for: a bounded sample of their opening requests."""
+
+import heapq
+import re
+import zlib
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+
+from voirdire.conversations.model import Conversation
+
+SAMPLE_SIZE = 500
+
+_MOST_CHARACTERS = 600
+_FEWEST_WORDS_IN_A_REQUEST = 6
+_BUCKETS = 256
+_LEAST_DISTANCE = 1.0
+_STANDARD_ERRORS = 5
+
+# Thai, Japanese and Chinese have no spaces, so each character stands for a word. Codes and numbers are none.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\b[^\W\d_\u0e00-\u0e7f\u3040-\u9fff]+\b")
+_MONTHS = "january february march april may june july august september october november december"
+_DATES = frozenset(name[:length] for name in _MONTHS.split() for length in (3, 9))
+
+
+def words_of(text: str) -> frozenset[str]:
+    """Without numbers and months, which change from week to week while the requests stay the same."""
+    return frozenset(_WORD.findall(text.casefold())) - _DATES
+
+
+def opening_request(conversation: Conversation) -> str:
+    """The first user message and, after a mere greeting, the second.
+
+    What users say later is a reaction to the assistant, so it would make a better release look like a shift.
+    """
+    said = (message.text[:_MOST_CHARACTERS] for message in conversation.messages if message.role == "user")
+    first = next(said, "")
+    is_greeting = len(first.split()) < _FEWEST_WORDS_IN_A_REQUEST > len(words_of(first))
+    return " ".join(f"{first} {next(said, '') if is_greeting else ''}".split())
+
+
+class RequestSample:
+    """Keeps the conversations whose ids hash lowest, so neither their order nor who read them matters."""
+
+    def __init__(self) -> None:
+        self._kept: list[tuple[int, str, str]] = []
+        """A heap of minus the hash, the id and the request."""
+
+    @classmethod
+    def of(cls, conversations: Iterable[Conversation]) -> Self:
+        sample = cls()
+        for conversation in conversations:
+            sample.add(conversation)
+        return sample
+
+    def wants(self, conversation_id: str) -> bool:
+        """Whether `add` may keep it, for callers to whom fetching a transcript is a cost."""
+        return len(self._kept) < SAMPLE_SIZE or _rank(conversation_id) >= self._kept[0][0]
+
+    def add(self, conversation: Conversation) -> None:
+        if self.wants(conversation.id) and (request := opening_request(conversation)):
+            self._keep((_rank(conversation.id), conversation.id, request))
+
+    def update(self, other: "RequestSample") -> None:
+        """Become the sample of both parts of a run."""
+        for entry in other._kept:
+            self._keep(entry)
+
+    def _keep(self, entry: tuple[int, str, str]) -> None:
+        (heapq.heappush if len(self._kept) < SAMPLE_SIZE else heapq.heappushpop)(self._kept, entry)
+
+    def requests(self) -> list[tuple[str, str]]:
+        """Each conversation's id and request."""
+        return [(id_, request) for _, id_, request in sorted(self._kept, reverse=True)]
+
+
+def _rank(conversation_id: str) -> int:
+    """A checksum is five times quicker than SHA-256, and the product breaks up its pattern on serial ids."""
+    return -(zlib.crc32(conversation_id.encode(errors="replace")) * 2654435761 % 2**32)
+
+
+class RequestProfile(Struct, frozen=True):
+    """Enough to tell whether two runs had like requests, from their reports alone. It quotes nothing."""
+
+    requests: int
+    shares: bytes
+    """For each bucket of hashed words, the share of the requests that use one, in 255ths."""
+
+    @classmethod
+    def of(cls, sample: RequestSample) -> Self:
+        requests, counts = sample.requests(), np.zeros(_BUCKETS)
+        for _, request in requests:
+            counts[list({zlib.crc32(word.encode()) % _BUCKETS for word in words_of(request)})] += 1
+        return cls(len(requests), (255 * counts / max(len(requests), 1)).round().astype(np.uint8).tobytes())
+
+    def is_like(self, other: "RequestProfile") -> bool:
+        """Unless the squared distance between them, in standard deviations, is large and beyond chance."""
+        if not self.requests or not other.requests:
+            return True
+        ours, theirs = (np.frombuffer(each.shares, dtype=np.uint8) / 255 for each in (self, other))
+        pooled = (ours * self.requests + theirs * other.requests) / (self.requests + other.requests)
+        varies = (pooled > 0) & (pooled < 1)
+        squares = (ours - theirs)[varies] ** 2 / (pooled * (1 - pooled))[varies]
+        chance = 1 / self.requests + 1 / other.requests
+        excess = squares.sum() - chance * len(squares)
+        return bool(excess <= _LEAST_DISTANCE + _STANDARD_ERRORS * chance * np.sqrt(2 * len(squares)))
