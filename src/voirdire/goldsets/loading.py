@@ -11,13 +11,14 @@ from voirdire.goldsets.public import Contents
 from voirdire.questions import default_question
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace, WorkspaceLike
+from voirdire.workspace.folders import latest
 
 
 def load_gold(name: str, *, workspace: WorkspaceLike = None) -> GoldSet:
     """The gold set `name`, from the workspace or the built-ins. A public one is downloaded on first use."""
     workspace = Workspace.at(workspace)
     path = workspace.find("gold set", name)
-    card = read_card(path)
+    card = read_card(latest(path))
     contents = public_contents(card.download) if card.download else _local_contents(LocalSet(path, workspace))
     return GoldSet(
         path.parent.name,
@@ -56,4 +57,4 @@ def _local_contents(local: LocalSet) -> Contents:
         if unique.setdefault(vote.ballot if vote.rater and not vote.adjudication else number, vote) != vote:
             cause = f"has two different votes by '{vote.rater}' on '{vote.item}'."
             raise InputError(cause, "Keep one.", file=local.card_file.with_name("votes.jsonl"))
-    return Contents(list(items.values()), list(unique.values()))
+    return Contents(list(items.values()), list(unique.values()), local.recordings())

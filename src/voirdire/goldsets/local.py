@@ -1,6 +1,5 @@
 """The files of a local gold set: a card that the team edits, and sorted JSONL that diffs well."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,17 +7,21 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-import yaml
 from filelock import BaseFileLock, FileLock
 
 from voirdire.encoding import digest, encode
 from voirdire.errors import InputError
 from voirdire.goldsets.card import Card, QuestionCard, read_card
-from voirdire.goldsets.model import DEFAULT_DEV_SHARE, Item, Vote
+from voirdire.goldsets.card_text import new_card_text, with_questions
+from voirdire.goldsets.model import DEFAULT_DEV_SHARE, Item, Recording, Vote
+from voirdire.verdicts import Verdict
 from voirdire.workspace import Workspace, WorkspaceLike
-from voirdire.workspace.files import write_atomically
+from voirdire.workspace.files import check_version, read_text
+from voirdire.workspace.folders import latest, open_latest, write_together
 
 Line = TypeVar("Line")
+
+RECORDINGS_VERSION = 1
 
 _NAME = re.compile(r"\w[\w.+ -]{0,99}(?<![. ])")
 
@@ -31,6 +34,19 @@ class Assignment(msgspec.Struct, frozen=True, omit_defaults=True):
     votes_wanted: int = 1
     raters: tuple[str, ...] = ()
     """Who is to label it. Anyone may, if this is empty."""
+
+
+class _Versioned(msgspec.Struct, frozen=True):
+    version: int
+
+
+class _Recorded(_Versioned, frozen=True):
+    """A line of `recordings.jsonl`. Each has the version, so that git can merge the file line by line."""
+
+    judge: str
+    question: str
+    item: str
+    verdicts: list[Verdict]
 
 
 @dataclass(frozen=True)
@@ -54,7 +70,7 @@ class LocalSet:
         return FileLock(self.workspace.state_folder() / f"gold-{digest(self.card_file.parent.name)}.lock")
 
     def card(self) -> Card | None:
-        return read_card(self.card_file) if self.card_file.is_file() else None
+        return read_card(path) if (path := latest(self.card_file)).is_file() else None
 
     def new_card(self, *, dev_share: float | None, labelled_by: str = "") -> Card:
         """The card for this set if it is new. What is given must not contradict one that it has."""
@@ -82,32 +98,75 @@ class LocalSet:
     def queue(self) -> list[Assignment]:
         return self._read("queue.jsonl", Assignment)
 
-    def write_card(self, card: Card, questions: Mapping[str, QuestionCard]) -> None:
-        """Only ever for a new set: after that the card is the team's to edit."""
-        fields = {
-            "version": card.version,
-            **card.model_dump(exclude_unset=True),
-            "dev_share": card.dev_share,
-            "questions": {name: question.model_dump() for name, question in questions.items()},
+    def recordings(self) -> list[Recording]:
+        """The verdicts that other tools' judges gave on the items."""
+        name = "recordings.jsonl"
+        for version in {line.version for line in self._read(name, _Versioned)}:
+            check_version(version, RECORDINGS_VERSION, file=self.card_file.with_name(name))
+        verdicts: dict[tuple[str, str], dict[str, list[Verdict]]] = {}
+        for line in self._read(name, _Recorded):
+            if (
+                verdicts.setdefault((line.judge, line.question), {}).setdefault(line.item, line.verdicts)
+                != line.verdicts
+            ):
+                cause = f"has two different verdicts by '{line.judge}' on '{line.item}'."
+                raise InputError(cause, "Keep one.", file=self.card_file.with_name(name))
+        return [Recording(judge, question, by_item) for (judge, question), by_item in verdicts.items()]
+
+    def write(
+        self,
+        *,
+        items: Iterable[Item] | None = None,
+        votes: Iterable[Vote] | None = None,
+        queue: Iterable[Assignment] | None = None,
+        recordings: Iterable[Recording] | None = None,
+        card: Card | None = None,
+        questions: Mapping[str, QuestionCard] | None = None,
+    ) -> None:
+        """Replace the parts that are given, all or none. Hold the lock. They are on disk when this returns.
+
+        `card` is for a set that has none yet. Those of `questions` that the card lacks are added to it.
+        """
+        lines: dict[str, Iterable[object] | None] = {
+            "items.jsonl": None if items is None else sorted(items, key=lambda item: item.id),
+            # Adjudications keep their order, since the last one counts.
+            "votes.jsonl": None if votes is None else sorted(votes, key=_place_in_file),
+            "queue.jsonl": queue,
+            "recordings.jsonl": None if recordings is None else _recorded_lines(recordings),
         }
-        write_atomically(self.card_file, yaml.safe_dump(fields, sort_keys=False, allow_unicode=True))
+        files = {
+            name: b"".join(encode(line) + b"\n" for line in content)
+            for name, content in lines.items()
+            if content is not None
+        }
+        if questions is not None and (text := self._card_text(card or Card(), questions)):
+            files[self.card_file.name] = text.encode()
+        write_together(self.card_file.parent, files)
+
+    def write_card(self, card: Card, questions: Mapping[str, QuestionCard]) -> None:
+        self.write(card=card, questions=questions)
 
     def write_items(self, items: Iterable[Item]) -> None:
-        self._write("items.jsonl", sorted(items, key=lambda item: item.id))
+        self.write(items=items)
 
     def write_votes(self, votes: Iterable[Vote]) -> None:
-        """On disk when this returns. Adjudications keep their order, since the last one counts."""
-        self._write("votes.jsonl", sorted(votes, key=_place_in_file))
+        self.write(votes=votes)
 
     def write_queue(self, queue: Iterable[Assignment]) -> None:
-        self._write("queue.jsonl", queue)
+        self.write(queue=queue)
+
+    def _card_text(self, card: Card, questions: Mapping[str, QuestionCard]) -> str | None:
+        if (stored := self.card()) is None:
+            return new_card_text(card, questions)
+        added = {name: entry for name, entry in questions.items() if name not in stored.questions}
+        return with_questions(read_text(latest(self.card_file)), added) if added else None
 
     def _read(self, name: str, kind: type[Line]) -> list[Line]:
         path = self.card_file.with_name(name)
-        if not path.exists():
+        if not latest(path).exists() and not path.exists():
             return []
         decode, lines = msgspec.json.Decoder(kind).decode, []
-        with path.open("rb") as file:
+        with open_latest(path) as file:
             for number, line in enumerate(file, 1):
                 try:
                     lines += [decode(line)] if line.strip() else []
@@ -116,14 +175,13 @@ class LocalSet:
                     raise InputError(f"is damaged: {error}.", remedy, file=path, line=number) from error
         return lines
 
-    def _write(self, name: str, lines: Iterable[object]) -> None:
-        write_atomically(self.card_file.with_name(name), b"".join(encode(line) + b"\n" for line in lines))
-        if os.name == "posix":  # the new file's name must survive a power cut too
-            folder = os.open(self.card_file.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+
+def _recorded_lines(recordings: Iterable[Recording]) -> list[_Recorded]:
+    return [
+        _Recorded(RECORDINGS_VERSION, recording.judge, recording.question, item, recording.verdicts[item])
+        for recording in sorted(recordings, key=lambda recording: (recording.judge, recording.question))
+        for item in sorted(recording.verdicts)
+    ]
 
 
 def _place_in_file(vote: Vote) -> tuple[object, ...]:

@@ -1,16 +1,17 @@
 """Add items and votes to a local gold set, so that adding the same ones again changes nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace as with_fields
 
 from voirdire.errors import InputError
-from voirdire.goldsets.card import Card
+from voirdire.goldsets.card import Card, QuestionCard
 from voirdire.goldsets.loading import questions_of
 from voirdire.goldsets.local import LocalSet
-from voirdire.goldsets.model import Item, Vote
+from voirdire.goldsets.model import Item, Recording, Vote
+from voirdire.verdicts import Verdict
 from voirdire.workspace import WorkspaceLike
 
 _NAMING_REMEDY = (
@@ -33,32 +34,77 @@ def store_gold(
     items: Iterable[Item],
     votes: Iterable[Vote],
     *,
+    recordings: Iterable[Recording] = (),
+    questions: Mapping[str, QuestionCard] | None = None,
     card: Card | None = None,
     replace: bool = False,
     workspace: WorkspaceLike = None,
 ) -> Changes:
-    """Make the set with `card`, or add to it and leave its card alone. A refusal writes nothing.
+    """Make the set with `card`, or add to it. It is written whole, and a refusal writes nothing.
 
-    What contradicts a stored item or vote is refused, unless `replace` lets it win.
+    `recordings` are other tools' verdicts on the items. `questions` says how the votes' questions go on the
+    card, in place of the defaults; what one sets must not contradict the card. What contradicts a stored
+    item, vote or verdict is refused, unless `replace` lets it win.
     """
     local, changes, votes = LocalSet.named(name, workspace), Changes(), list(votes)
     with local.lock():
-        stored_card = local.card()
+        stored_card, stored_votes = local.card(), local.votes()
         all_items = merge_items(local.items(), items, changes, replace=replace)
-        all_votes = _merge_votes(local.votes(), votes, changes, replace=replace)
+        all_votes = _merge_votes(stored_votes, votes, changes, replace=replace)
         card = stored_card or card or Card()
-        questions = questions_of(card, all_votes if stored_card else votes)
+        all_questions = questions_of(card, [*stored_votes, *votes])
+        for question, wanted in (questions or {}).items():
+            _refuse_contradiction(local, question, card.questions.get(question), wanted)
+            given = {key: getattr(wanted, key) for key in wanted.model_fields_set}
+            all_questions[question] = all_questions.get(question, wanted).model_copy(update=given)
         for vote in votes:
             if vote.item not in all_items:
                 raise InputError(f"there is a vote on '{vote.item}', which is not an item of '{name}'.")
-            if (vote.turn is not None) != ((level := questions[vote.question].level) == "turn"):
+            if (vote.turn is not None) != ((level := all_questions[vote.question].level) == "turn"):
                 cause = f"'{vote.question}' is labelled by {level}, and a vote on '{vote.item}' is not."
                 raise InputError(cause, "Give these labels a name of their own with --question.")
-        local.write_items(all_items.values())
-        local.write_votes(all_votes)
-        if stored_card is None:
-            local.write_card(card, questions)
+        all_recordings = _merge_recordings(local.recordings(), recordings, replace=replace)
+        local.write(
+            items=all_items.values(),
+            votes=all_votes,
+            recordings=all_recordings or None,
+            card=card,
+            questions=all_questions,
+        )
     return changes
+
+
+def _refuse_contradiction(
+    local: LocalSet, name: str, listed: QuestionCard | None, wanted: QuestionCard
+) -> None:
+    for key in sorted(wanted.model_fields_set):
+        if listed and getattr(listed, key) != getattr(wanted, key):
+            cause = f"'{name}' has {key}: {getattr(listed, key)}, and is now given {getattr(wanted, key)}."
+            remedy = (
+                "Leave the option out, or give these labels another name with --question. "
+                "To change the question itself, edit the card and certify again."
+            )
+            raise InputError(cause, remedy, file=local.card_file)
+
+
+def _merge_recordings(
+    stored: list[Recording], added: Iterable[Recording], *, replace: bool
+) -> list[Recording]:
+    merged = {(recording.judge, recording.question): recording for recording in stored}
+    for judge, question, verdicts in ((it.judge, it.question, it.verdicts) for it in added):
+        known = merged.setdefault((judge, question), Recording(judge, question, {})).verdicts
+        for item, new in verdicts.items():
+            by_turn = {verdict.turn: verdict for verdict in known.get(item, ())}
+            if not replace and any(_differ(by_turn.get(verdict.turn), verdict) for verdict in new):
+                cause = f"a different verdict by '{judge}' on '{item}' is already stored."
+                raise InputError(cause, "If the judge was run again, add --replace.")
+            by_turn |= {verdict.turn: verdict for verdict in new}
+            known[item] = sorted(by_turn.values(), key=lambda verdict: verdict.turn or 0)
+    return list(merged.values())
+
+
+def _differ(old: Verdict | None, new: Verdict) -> bool:
+    return old is not None and old.outcome != "error" and with_fields(old, reason=new.reason) != new
 
 
 def merge_items(

@@ -6,8 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation
+from voirdire.errors import InputError
 from voirdire.judges.base import Context, Judge, JudgeDefinition, Origin
-from voirdire.tables.cells import id_key
+from voirdire.tables.cells import id_key, refuse_rounded_id, without_zeros
 from voirdire.tables.reading import Row, Table, read_table
 from voirdire.tables.words import KNOWN_WORDS, label_word
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level, Outcome, Verdict
@@ -43,6 +44,7 @@ class Recorded(Judge):
         self.question = question
         self.level = level
         self._verdicts = {id_key(item): recorded for item, recorded in verdicts.items()}
+        self._spellings = {without_zeros(item): item for item in self._verdicts}
 
     def describe(self) -> Mapping[str, object]:
         return {
@@ -53,7 +55,11 @@ class Recorded(Judge):
         }
 
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
-        return self._verdicts.get(id_key(conversation.id), _MISSING)
+        item = id_key(conversation.id)
+        if item not in self._verdicts and (alike := self._spellings.get(without_zeros(item))):
+            reason = f"No verdict has the id '{item}', and one has '{alike}'. Were leading zeros dropped?"
+            return (Verdict("error", reason),)
+        return self._verdicts.get(item, _MISSING)
 
 
 def _read_verdicts(path: Path) -> dict[str, list[Verdict]]:
@@ -64,6 +70,10 @@ def _read_verdicts(path: Path) -> dict[str, list[Verdict]]:
     for row in table:
         if not (item := id_key(row[id_column])):
             raise table.error("this row has no id.", "Fill it in, or delete the row.", row=row)
+        try:
+            refuse_rounded_id(item)
+        except InputError as error:
+            raise table.error(error.cause, error.remedy, row=row) from None
         verdict = reader.verdict(row)
         first, line = found.setdefault(item, {}).setdefault(verdict.turn, (verdict, row.line))
         if replace(first, reason=verdict.reason) != verdict:

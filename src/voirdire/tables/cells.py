@@ -48,6 +48,11 @@ def id_key(text: str) -> str:
     return whole[1] if whole else text
 
 
+def without_zeros(key: str) -> str:
+    """An id as a spreadsheet that takes it for a number saves it: `007` becomes `7`."""
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
+
+
 def number(cell: str) -> float | None:
     """A number of the size of a label or a rating, with a decimal point or comma, or an exponent."""
     text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip()

@@ -5,7 +5,7 @@ import io
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,6 +48,9 @@ class Table:
     rows: list[Row]
     """Without empty rows."""
     header_line: int | None = None
+    sheet: str | None = None
+    other_sheets: tuple[str, ...] = ()
+    """In a workbook: those that hold something, and were not read."""
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -109,18 +112,21 @@ def parse_table(
         raise InputError(cause, "Save it as XLSX or CSV, without a password.", file=file)
     if content.startswith(_PARQUET) and b"\0" in content:
         return _from_parquet(content, file)
+    others: tuple[str, ...] = ()
     if content.startswith(_ZIP):
-        from voirdire.tables.workbook import workbook_records
+        from voirdire.tables.workbook import read_worksheet
 
-        records = workbook_records(content, sheet, expected, file=file, max_bytes=MAX_TABLE_BYTES)
+        sheet, records, others = read_worksheet(
+            content, sheet, expected, file=file, max_bytes=MAX_TABLE_BYTES
+        )
     else:
-        records = delimited_records(content, expected, file=file)
+        sheet, records = None, delimited_records(content, expected, file=file)
     if not records:
         raise InputError("is empty.", "A table needs a header row and rows under it.", file=file)
     (header_line, header), body = header_and_body(records, expected)
     if not content.startswith(_ZIP):
         _refuse_overflow(header, body, file)
-    return _table(file, header, body, header_line)
+    return replace(_table(file, header, body, header_line), sheet=sheet, other_sheets=others)
 
 
 def _unpacked(content: bytes, file: str) -> bytes:

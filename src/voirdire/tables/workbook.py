@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import openpyxl
 from openpyxl.utils import column_index_from_string
@@ -23,9 +23,16 @@ _UNCALCULATED = re.compile(
 )
 
 
-def workbook_records(
+class Worksheet(NamedTuple):
+    name: str
+    records: list[Record]
+    others: tuple[str, ...]
+    """The other sheets that hold anything."""
+
+
+def read_worksheet(
     content: bytes, sheet: str | None, expected: Sequence[str], *, file: str, max_bytes: int
-) -> list[Record]:
+) -> Worksheet:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > max_bytes:
@@ -41,7 +48,8 @@ def workbook_records(
                 raise InputError(
                     "has a formula with no saved value.", remedy, file=file, line=int(formula[1])
                 )
-            return list(_filled_down(_records(sheets[name]), _MERGED.findall(xml)))
+            others = tuple(other for other in sheets if other != name and any(_records(sheets[other])))
+            return Worksheet(name, list(_filled_down(_records(sheets[name]), _MERGED.findall(xml))), others)
     except InputError:
         raise
     except Exception as error:  # openpyxl has no common class for a damaged file

@@ -1,0 +1,45 @@
+"""Write a card. Once written it is the team's, so later changes keep their wording, order and comments."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from voirdire.goldsets.card import Card, QuestionCard
+
+
+def new_card_text(card: Card, questions: Mapping[str, QuestionCard]) -> str:
+    fields = {
+        "version": card.version,
+        **card.model_dump(exclude_unset=True),
+        "dev_share": card.dev_share,
+        "questions": _plain(questions),
+    }
+    return _dumped(fields)
+
+
+def with_questions(text: str, added: Mapping[str, QuestionCard]) -> str:
+    """The card `text`, with more questions after those that it has."""
+    from ruamel.yaml import YAML
+
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 10_000
+    fields = editor.load(text) or {}
+    # Through PyYAML, which reads cards, so that a name such as `no` keeps its quotes.
+    questions = editor.load(_dumped(_plain(added)))
+    if fields.get("questions"):
+        fields["questions"].update(questions)
+    else:
+        fields["questions"] = questions
+    edited = io.StringIO()
+    editor.dump(fields, edited)
+    return edited.getvalue()
+
+
+def _plain(questions: Mapping[str, QuestionCard]) -> dict[str, Any]:
+    return {name: entry.model_dump(mode="json", exclude_none=True) for name, entry in questions.items()}
+
+
+def _dumped(fields: Mapping[str, Any]) -> str:
+    return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True)
