@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from voirdire.cli.output import heading, print_json, say
+from voirdire.conversations.caveats import describe
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.plain import to_record
 from voirdire.encoding import encode
@@ -27,6 +28,8 @@ def print_conversation(conversation: Conversation, scored: Scored, run: RunSumma
         say(opinion)
     if (score := scored.turn_score()) is not None:
         say(f"Mean turn score: {score:.1%}{f' ({CELL_ACTIONS[cell]})' if cell else ''}.")
+    for caveat in describe(conversation.caveats):
+        say(caveat)
     remarks = remarks_by_turn(scored)
     for remark in remarks[None]:
         say(f"! {remark}")
@@ -48,8 +51,8 @@ def _print_turns(conversation: Conversation, scored: Scored, remarks: dict[int |
 
 
 def _print_message(message: Message) -> None:
-    if message.text:
-        first, *rest = message.text.splitlines() or [""]
+    if message.shown:
+        first, *rest = message.shown.splitlines() or [""]
         say(f"{message.role}{' error' if message.is_error else ''}: {first}", indent=2)
         for line in rest:
             say(line, indent=4)

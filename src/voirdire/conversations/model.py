@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from voirdire.conversations.escapes import with_letters
 from voirdire.encoding import digest
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -27,6 +28,16 @@ class Message(Struct, frozen=True, omit_defaults=True):
     """For role `tool`: the tool's name, where the log gives it."""
     is_error: bool = False
     """For role `tool`: the log marks this result as a failure."""
+    attachments: tuple[str, ...] = ()
+    """What came with it that is not text, each as its kind and any name: `image`, `file label.pdf`."""
+
+    @property
+    def shown(self) -> str:
+        """The text as a judge or a person is shown it, with a placeholder for each attachment."""
+        text = with_letters(self.text) if self.role == "tool" else self.text
+        if not self.attachments:
+            return text
+        return " ".join([text] * bool(text) + [f"[attachment: {name}]" for name in self.attachments])
 
 
 class ToolUse(Struct, frozen=True):
@@ -63,6 +74,8 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     """JSON values. Checks and slices read them; a model is never shown them."""
     reconstructed: bool = False
     """Pieced together from fragments that had no conversation id."""
+    caveats: dict[str, int] = {}
+    """Counts of what the reader left out or doubts, by kind. No judge sees them, and no digest holds them."""
 
     def turn_numbers(self) -> list[int]:
         """The turn of each message. Those before the first user message are in turn 0."""

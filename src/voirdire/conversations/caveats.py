@@ -1,0 +1,83 @@
+"""What was in a log and is not in the conversation, and what is in doubt about it.
+
+Every reader keeps one rule: a message, part or tool span is placed in the conversation, or is counted here.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+REASONING = "reasoning"
+SIDE_CALL = "side_calls"
+SIDE_TOOL = "side_tool_calls"
+REPEATED_TOOL = "repeated_tool_spans"
+INNER_PROMPT = "inner_prompts"
+USERS_TOOL = "user_tool_calls"
+EVENT = "events"
+
+UNPLACED_TOOL = "unplaced_tool_calls"
+CUT = "cut_traces"
+MIXED = "mixed_traces"
+DOUBTFUL = "doubtful_turns"
+UNREAD_TIME = "unread_times"
+_UNKNOWN = "unknown "
+
+_ON_PURPOSE = {
+    REASONING: "the model's reasoning",
+    SIDE_CALL: "model calls that the user never saw",
+    SIDE_TOOL: "tool calls of sub-agents",
+    REPEATED_TOOL: "second records or earlier tries of a tool call",
+    INNER_PROMPT: "prompts that the app wrote for itself",
+    USERS_TOOL: "the simulated user's own tool calls and results",
+    EVENT: "events that are not messages",
+}
+_WARNINGS = {
+    UNPLACED_TOOL: "Tool calls that belong to no turn, and were left out: {:,}. No check or judge sees them. "
+    "If they are the assistant's, trace each tool in the trace of its turn.",
+    CUT: "The tracer dropped or cut attributes in {:,} traces, so messages may be missing. "
+    "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT or OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT.",
+    MIXED: "{:,} traces hold calls with different conversation ids, and each is read as one "
+    "conversation. Start a trace for each conversation or turn.",
+    DOUBTFUL: "{:,} traces quote the last reply as the user's words, or run during another. "
+    "They are read as turns, and may be templates, title writers or sub-agents. Record each "
+    "turn's input and output on a root span, with such calls under it.",
+    UNREAD_TIME: "The times of {:,} conversations could not all be read, so their messages may be in the "
+    "wrong order. Write times as 2025-01-31 14:05:00, or add turn numbers.",
+}
+_MOST_KINDS_NAMED = 5
+
+
+def unknown(what: str) -> str:
+    """The caveat for something that no reader knows, such as `role 'critic'`."""
+    return _UNKNOWN + what[:60]
+
+
+def counted(caveats: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(caveats)) if caveats else {}
+
+
+def left_out(caveats: Mapping[str, int]) -> dict[str, int]:
+    """The caveats that count something which is in the log and not in the conversation."""
+    return {kind: n for kind, n in sorted(caveats.items()) if kind == UNPLACED_TOOL or kind not in _WARNINGS}
+
+
+def describe(caveats: Mapping[str, int]) -> list[str]:
+    """A sentence on what was left out on purpose, if anything was, and then the warnings."""
+    listed = ", ".join(
+        f"{words} ({caveats[kind]:,})" for kind, words in _ON_PURPOSE.items() if kind in caveats
+    )
+    return [f"Left out: {listed}."] * bool(listed) + warnings_about(caveats)
+
+
+def warnings_about(caveats: Mapping[str, int]) -> list[str]:
+    """A warning for each caveat that may make a verdict wrong."""
+    warnings = [text.format(caveats[kind]) for kind, text in _WARNINGS.items() if caveats.get(kind)]
+    strange = Counter({kind: n for kind, n in sorted(caveats.items()) if kind.startswith(_UNKNOWN)})
+    if strange:
+        named = (
+            f"{kind.removeprefix(_UNKNOWN)} ({n:,})" for kind, n in strange.most_common(_MOST_KINDS_NAMED)
+        )
+        warnings.append(
+            f"Entries that were not understood, and were left out: {strange.total():,}. They have: "
+            f"{', '.join(named)}. Look over a few conversations with voirdire read --out."
+        )
+    return warnings
