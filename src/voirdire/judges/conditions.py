@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 import msgspec
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic_core import PydanticKnownError
 
 from voirdire.conversations.model import Conversation, Message, Role, ToolUse
 from voirdire.conversations.values import json_in, metadata_value, unwrap
@@ -17,8 +18,11 @@ from voirdire.judges.schemas import Schema, checked_schema, matcher
 from voirdire.tables.cells import cell_text, id_key
 from voirdire.tables.words import label_word
 from voirdire.workspace.definitions import Definition
+from voirdire.workspace.scalars import Unquoted
 
 Test = Callable[[Conversation], bool]
+
+_DECIMAL = re.compile(r"[-+]?(?!0[0-9])[0-9]*\.?[0-9]+(e[-+][0-9]+)?")
 
 
 def _checked_pattern(pattern: str) -> str:
@@ -33,10 +37,20 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
+def _as_typed(value: object) -> object:
+    """Ask for the text of 1.10, +44 or on, which as a number or boolean would equal something else."""
+    if isinstance(value, Unquoted) and _comparable(value.text) != _comparable(value.value):
+        raise PydanticKnownError("string_type")
+    return value
+
+
 Pattern = Annotated[str, AfterValidator(_checked_pattern)]
 JsonSchema = Annotated[Schema, AfterValidator(checked_schema)]
 Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
-Values = Annotated[list[JsonValue], BeforeValidator(_as_list, json_schema_input_type=JsonValue)]
+Values = Annotated[
+    list[Annotated[JsonValue, BeforeValidator(_as_typed)]],
+    BeforeValidator(_as_list, json_schema_input_type=JsonValue),
+]
 
 
 class Condition(Definition):
@@ -170,13 +184,22 @@ def _parsed(result: Message) -> Any:
 
 def _metadata_test(path: str, equals: list[JsonValue] | None, schema: Schema | None) -> Test:
     wanted = None if equals is None else {_comparable(value) for value in equals}
+    # The text 1.10 is not the text 1.1, but a log's number 1.10 is read as 1.1.
+    numbers = {float(text) for text in wanted or () if "." in text and _DECIMAL.fullmatch(text)}
     matches = None if schema is None else matcher(schema)
+
+    def is_wanted(value: object) -> bool:
+        return (
+            wanted is None
+            or _comparable(value) in wanted
+            or (type(value) in (int, float) and value in numbers)
+        )
 
     def test(conversation: Conversation) -> bool:
         value = metadata_value(conversation.metadata, path)
         if wanted is None and matches is None:
             return bool(value) and _comparable(value) != "0" and label_word(cell_text(value)) != "blank"
-        if value is None or (wanted is not None and _comparable(value) not in wanted):
+        if value is None or not is_wanted(value):
             return False
         # A table's cells are text, numbers included.
         return matches is None or matches(value) or (isinstance(value, str) and matches(json_in(value)))

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import BeforeValidator, Field, JsonValue, StringConstraints, model_validator
 
 from voirdire.errors import suggest
@@ -14,8 +13,7 @@ from voirdire.llm.settings import ModelSettings
 from voirdire.simulation.agent_settings import AgentSettings, Tool
 from voirdire.simulation.listening import stems
 from voirdire.workspace import Workspace
-from voirdire.workspace.definitions import Definition, YamlFile
-from voirdire.workspace.files import read_text
+from voirdire.workspace.definitions import Definition, read_definition
 
 MAX_TURNS = 200
 RULES = "rules"
@@ -140,9 +138,4 @@ class Scenario(Definition):
 def load_scenario(name: str, workspace: Workspace) -> tuple[str, Scenario]:
     """The scenario that a name or a path defines, with its name."""
     path = workspace.find("scenario", name)
-    file = YamlFile(path)
-    if file.data.get("facts"):
-        # As typed: YAML would read 007 as 7, 19:30 as 1170 and "no" as false.
-        as_typed: Any = yaml.load(read_text(path), Loader=yaml.BaseLoader)
-        file.data["facts"] = as_typed.get("facts", file.data["facts"])
-    return path.stem, file.parse(Scenario)
+    return path.stem, read_definition(path, Scenario)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from voirdire.errors import InputError, suggest
 from voirdire.workspace.files import read_text
+from voirdire.workspace.scalars import Loader, is_yes_or_no, typed_for
 
 MAX_DEFINITION_BYTES = 1_000_000
 MAX_DEFINITION_NODES = 100_000
@@ -39,9 +40,9 @@ class YamlFile:
         text = read_text(path, max_bytes=MAX_DEFINITION_BYTES)
         _refuse_pasting_marks(text, path)
         try:
-            self._tree = yaml.compose(text, Loader=yaml.SafeLoader)
+            self._tree = yaml.compose(text, Loader=Loader)
             self._check_tree()
-            data = yaml.safe_load(text)
+            data = self._tree and Loader("").construct_document(self._tree)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
             remedy = "Indent with spaces, and put single quotes around text that holds ':', '#' or '\\'."
@@ -54,7 +55,7 @@ class YamlFile:
 
     def parse(self, model: type[Model]) -> Model:
         try:
-            return model.model_validate(self.data)
+            return model.model_validate(typed_for(model, self.data, self._tree))
         except ValidationError as invalid:
             # A misspelt key also makes the real one missing, and is the more useful of the two.
             problem = min(invalid.errors(), key=lambda found: found["type"] != "extra_forbidden")
@@ -96,6 +97,12 @@ class YamlFile:
                     if (key := str(name.value)) in seen:
                         cause, line = f"the key '{key}' is given twice.", name.start_mark.line + 1
                         raise InputError(cause, "Keep one.", file=self.path, line=line)
+                    if key in ("const", "enum") and is_yes_or_no(value):
+                        cause = (
+                            f"'{key}' has an unquoted yes, no, on or off, which could be text or a boolean."
+                        )
+                        remedy, line = "Put it in quotes, or write true or false.", name.start_mark.line + 1
+                        raise InputError(cause, remedy, file=self.path, line=line)
                     seen.add(key)
                     waiting.append(value)
         raise InputError(f"holds more than {MAX_DEFINITION_NODES:,} values.", file=self.path)
