@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from voirdire.cli.output import warn
+from voirdire.cli.output import replace_what_cannot_be_printed, warn
 from voirdire.errors import StoppedError, VoirdireError
 
 # Each is a module of this package with a function called `command`.
@@ -96,6 +96,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    replace_what_cannot_be_printed()
     try:
         build_app()(prog_name="voirdire")
     finally:

@@ -1,5 +1,6 @@
 """Printing. Users' text stays text: it is never read as markup or as terminal control codes."""
 
+import io
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -26,7 +27,16 @@ def _text(text: str, style: str = "") -> Text:
 
 
 def print_json(result: object) -> None:
+    """In UTF-8, whatever the terminal's encoding is."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     sys.stdout.write(pretty_json(result))
+
+
+def replace_what_cannot_be_printed() -> None:
+    """Where output is not UTF-8, as when it is redirected on Windows, an emoji becomes a question mark."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
 
 
 def say(text: str = "", *, indent: int = 0, style: str = "") -> None:
