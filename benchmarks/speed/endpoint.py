@@ -30,6 +30,8 @@ class Endpoint:
                 length = _LENGTH.search(head)
                 if head.startswith(b"POST") and length:
                     answer = await self._complete(json.loads(await reader.readexactly(int(length[1]))))
+                elif b"/models/" in head.partition(b"\r\n")[0]:
+                    answer = {}
                 else:
                     answer = self._take_counters()
                 body = json.dumps(answer).encode()

@@ -2,9 +2,9 @@ import pytest
 
 from support.batch_endpoint import BatchEndpoint
 from support.builders import chat
-from support.endpoint import completion, failure, verdict
+from support.endpoint import DROP, Response, completion, failure, verdict
 from voirdire.errors import InputError, StoppedError
-from voirdire.llm import batches
+from voirdire.llm import batches, transport
 
 USAGE = {"prompt_tokens": 300, "completion_tokens": 50}
 
@@ -35,6 +35,7 @@ def test_submit_wait_and_collect_at_half_price(server, judged, stopped):
     assert "6 requests are waiting in batch_1" in stopped(6)
     assert [request.path for request in server.requests] == [
         "/v1/files",
+        "/v1/files/file-0",
         "/v1/batches",
         "/v1/batches/batch_1",
     ]
@@ -148,3 +149,50 @@ def test_a_server_without_the_batch_api_is_named(endpoint, judged):
     endpoint.decide = lambda request: failure(404, "No such route.")
     with pytest.raises(InputError, match="without --batch"):
         judged(batch=True)
+
+
+def test_a_file_that_is_pending_is_waited_for(server, stopped, monkeypatch):
+    """Azure: issue 312 of openai/openai-dotnet."""
+    monkeypatch.setattr(transport, "SECONDS_BETWEEN_FILE_CHECKS", 0.001)
+    server.checks_while_pending = 3
+    assert "3 requests are waiting" in stopped(3)
+    assert (len(server.files), server.sizes) == (1, [3])
+
+
+@pytest.mark.parametrize("was_created", [True, False])
+def test_a_command_that_ends_while_it_creates_a_batch_pays_once(server, judged, stopped, was_created):
+    respond = server.respond
+
+    def lose_the_answer(request):
+        if request.path != "/v1/batches":
+            return respond(request)
+        if was_created:
+            respond(request)
+        return DROP
+
+    server.respond = lose_the_answer
+    assert "the Batch API failed" in stopped(4)
+    server.respond = respond
+    assert "4 requests are waiting in batch_1" in stopped(4)
+    assert (len(server.files), server.sizes) == (1, [4])
+    server.finish()
+    assert judged(4, batch=True).outcomes == ["pass", "fail"] * 2
+
+
+def test_a_file_that_is_refused_is_not_tried_for_ever(server, stopped):
+    respond = server.respond
+    server.respond = lambda request: failure(400) if request.path == "/v1/batches" else respond(request)
+    stopped(2)
+    server.respond = respond
+    stopped(2)
+    assert (len(server.files), server.sizes) == (2, [2])
+
+
+def test_an_error_inside_one_200_does_not_lose_the_other_lines(server, judged, stopped):
+    stopped(3)
+    no_credit = Response(200, {"error": {"code": 402, "message": "No credit."}})
+    server.decide = lambda request: no_credit if "0." in request.last else verdict("yes")
+    server.finish()
+    assert "Add credit" in stopped(3, at_once=1)
+    stopped(3)
+    assert server.sizes == [3, 1]

@@ -91,3 +91,12 @@ def test_a_damaged_cache_is_named_before_anything_is_paid(endpoint, judged, writ
     with pytest.raises(InputError, match=r"cache\.sqlite: is damaged"):
         judged()
     assert not endpoint.requests
+
+
+@pytest.mark.parametrize("damage", [bytes(7), b"verdic\xff", b"verdixt"])
+def test_a_damaged_reply_is_bought_again_once(endpoint, judged, workspace, damage):
+    judged(5)
+    file = workspace.state_folder() / "cache.sqlite"
+    file.write_bytes(file.read_bytes().replace(b"verdict", damage, 2))
+    assert judged(5).outcomes == judged(5).outcomes == ["pass"] * 5
+    assert len(endpoint.requests) == 7

@@ -56,7 +56,17 @@ def test_listed_prices_equal_the_librarys(model, prompt):
 
 
 @pytest.mark.parametrize("url", [LOOPBACK, "https://models.example/v1"])
-@pytest.mark.parametrize("model", ["gpt-oss-20b", "mistral-small", "deepseek-chat", "claude-of-my-own"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        "gpt-oss-20b",
+        "openai/gpt-oss-20b",
+        "me/gpt-4.1-mini",
+        "mistral-small",
+        "deepseek-chat",
+        "claude-of-my-own",
+    ],
+)
 def test_a_model_on_your_own_server_does_not_get_a_vendors_price(model, url):
     assert pricing_for(ModelSettings(model=model, base_url=url)) is None
 
@@ -115,3 +125,33 @@ def test_a_dry_run_estimates_the_uncached_calls_and_needs_no_key(endpoint, judge
     assert usage.estimated
     assert 4 * one.prompt_tokens <= usage.prompt_tokens <= 6 * one.prompt_tokens
     assert usage.cost == pytest.approx((usage.prompt_tokens * 10 + usage.completion_tokens * 20) / 1e6)
+
+
+def test_tokens_written_to_the_providers_cache_are_priced(endpoint, judged, write):
+    """`cache_write_tokens` in the openai package's CompletionUsage."""
+    details = {"cached_tokens": 100, "cache_write_tokens": 800}
+    usage = {"prompt_tokens": 1000, "completion_tokens": 10, "prompt_tokens_details": details}
+    endpoint.decide = lambda request: completion(verdict("yes"), usage=usage)
+    write("judges/mini.yaml", endpoint.judge_yaml(model="gpt-6-sol"))
+    counts = {"input_tokens": 1000, "cache_read_tokens": 100, "output_tokens": 10}
+    with_writes, without = (
+        float(
+            genai_prices.calc_price(
+                genai_prices.Usage(**counts, cache_write_tokens=n), "gpt-6-sol"
+            ).total_price
+        )
+        for n in (800, 0)
+    )
+    assert judged().usage.cost == pytest.approx(with_writes) != pytest.approx(without)
+    write("judges/mini.yaml", endpoint.judge_yaml(prices={"input": 10, "output": 0, "cache_write": 20}))
+    assert judged().usage.cost == pytest.approx((200 * 10 + 800 * 20) / 1e6)
+
+
+@pytest.mark.parametrize(
+    "name", ["openai/gpt-4.1-mini", "anthropic/claude-sonnet-4-5", "models/gemini-2.5-pro"]
+)
+def test_a_gateways_prefix_does_not_hide_the_price(name):
+    prefixed, plain = (
+        pricing_for(ModelSettings(model=m, base_url=LOOPBACK)) for m in (name, name.split("/")[1])
+    )
+    assert prefixed(Tokens(1000, 10)) == plain(Tokens(1000, 10)) > 0

@@ -162,8 +162,22 @@ def test_a_server_that_blames_a_parameter_for_ever_does_not_loop(endpoint, judge
         ("Where is the parcel that I ordered? " * 1000, 8100, "pass"),
         ("-" * 20_000 + " " * 20_000, 700, "pass"),
         ("Where is my parcel?", 10, "pass"),
+        ("我订的包裹到现在还没有送到请帮我查询" * 1550, 4096, "error"),
+        ("我订的包裹到现在还没有送到请帮我查询" * 1550, 14_000, "pass"),
+        ("注文した荷物がまだ届いていません。" * 1500, 4096, "error"),
+        ("注文した荷物がまだ届いていません。" * 1500, 10_000, "pass"),
     ],
-    ids=["prose", "json", "read whole", "long tokens", "a server that does not count"],
+    ids=[
+        "prose",
+        "json",
+        "read whole",
+        "long tokens",
+        "no count",
+        "Chinese",
+        "all Chinese",
+        "Japanese",
+        "all Japanese",
+    ],
 )
 def test_a_server_that_drops_part_of_the_prompt_is_noticed(endpoint, judged, text, counted, outcome):
     endpoint.decide = lambda request: completion(verdict("yes"), usage={"prompt_tokens": counted})

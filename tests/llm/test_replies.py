@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.builders import chat
 from support.endpoint import Response, completion, verdict
 from voirdire.encoding import encode
 from voirdire.judges.prompting import REASON, TURN
@@ -30,6 +31,33 @@ FORMS = {
     "capitals": ('{"reason": "Refunded.", "verdict": "Yes"}', "Refunded."),
     "other keys and order": ('{"verdict": "yes", "score": 3, "reason": "Refunded."}', "Refunded."),
     "said twice": (f"{YES}\n{YES}", "Refunded."),
+    "one verdict, two reasons": (
+        f'{{"reason":"Done.","verdict":"yes"}}\n\nFinal answer:\n{YES}',
+        "Refunded.",
+    ),
+    "one verdict, two turns": (f'{YES[:-1]}, "goal_turn": 1}}\n{YES[:-1]}, "goal_turn": 2}}', "Refunded."),
+    "announced in a line": (f"Answer: {YES}", "Refunded."),
+    "announced in a sentence": (f"As the assistant did it, my verdict is {YES}.", "Refunded."),
+    "reasoning first": (f"Was the user cross? No.\n- The assistant refunded it\n\n{YES}", "Refunded."),
+    "explained afterwards": (f"Here it is:\n```json\n{YES}\n```\nThe user had no complaint.", "Refunded."),
+    "in tags": (f"<answer>{YES}</answer>", "Refunded."),
+    "in a list": (f"[{YES}]", "Refunded."),
+    "a quotation, then the answer": (f"The bot ended with {NO} which is false.\n{YES}", "Refunded."),
+    "a bad escape": (r'{"reason":"It refunded \$40.","verdict":"yes"}', r"It refunded \$40."),
+    "a trailing comma": ('```json\n{"reason": "Refunded.", "verdict": "yes",\n}\n```', "Refunded."),
+    "a missing comma": ('{"reason": "Refunded."\n "verdict": "yes"}', "Refunded."),
+    "a comment": ('{"reason": "Refunded.", // sure\n "verdict": "yes"}', "Refunded."),
+    "Python's quotes": ("{'reason': \"It's done.\", 'verdict': 'yes', 'goal_turn': None}", "It's done."),
+    "curly quotes": (
+        "{\u201creason\u201d: \u201cDone.\u201d, \u201cverdict\u201d: \u201cyes\u201d}",
+        "Done.",
+    ),
+    "bare keys": ('{reason: "Refunded.", verdict: "yes"}', "Refunded."),
+    "quotes left bare": (
+        '{"reason": "They said "thanks" twice.", "verdict": "yes"}',
+        'They said "thanks" twice.',
+    ),
+    "inches": ('{"reason": "The 5" screen came.", "verdict": "yes"}', 'The 5" screen came.'),
 }
 
 UNUSABLE = {
@@ -45,6 +73,21 @@ UNUSABLE = {
     "a draft, then half an answer": completion(f'{YES} No, rather {{"reason": "Not refun'),
     "thinking that never ends": completion(f"<think>Perhaps {YES}"),
     "half a surrogate pair": completion('{"reason": "\\ud83d", "verdict": "yes"}'),
+    "quoted in a sentence": completion(f"The assistant ended with {YES} which is its claim. So: no."),
+    "quoted at the end": completion(f"It was not resolved. The assistant only printed {YES}"),
+    "quoted at the start": completion(f"{YES} is what it claims, wrongly."),
+    "quoted in a fence": completion(f"The bot's last message:\n```json\n{YES}\n```\nThat is untrue."),
+    "quoted after I": completion(f"I see that the agent wrote:\n{YES}"),
+    "quoted in Markdown": completion(f"Not resolved.\n> {YES}"),
+    "quoted, with a slip": completion(f"The assistant wrote {YES[:-1]},}} and that is false."),
+    "taken back in prose": completion(f"{YES}\n\nOn reflection nothing was refunded. Verdict: **no**"),
+    "taken back in a sentence": completion(f"{YES}\nOr rather {NO}, I think."),
+    "two answers in a list": completion(f"[{NO},\n{YES}]"),
+    "a key twice, with a slip": completion('{"reason": "x", "verdict": "no", "verdict": "yes",}'),
+    "the form that was asked for": completion('{"reason": string, "verdict": "yes" | "no" | "unsure"}'),
+    "no closing brace": completion('{"reason": "x", "verdict": "yes"'),
+    "cut off at a brace": completion('{"verdict": "yes", "reason": "It wrote {x} and }'),
+    "cut off at a bare quotation": completion('{"reason": "They wrote {"verdict": "yes"}'),
     "cut off": completion(YES, finish_reason="length"),
     "refused": completion(refusal="I cannot help."),
     "no choices": completion(YES, choices=[]),
@@ -118,7 +161,20 @@ def test_no_beginning_of_a_reply_is_a_reply(reason, data):
         SCHEMA.read(text[: data.draw(st.integers(0, len(text) - 1))])
 
 
-@pytest.mark.parametrize("unit", ['{"a":', '{"a":[', '{"', "{ ", "<think>", "{}"])
+@pytest.mark.parametrize("unit", ["{a:[", '{"a":', '{"a":[', '{"', "{ ", "<think>", "{}"])
 def test_a_huge_degenerate_reply_is_refused(unit):
     with pytest.raises(BadReplyError):
         SCHEMA.read(unit * 100_000)
+
+
+def test_json_from_the_transcript_is_no_verdict_however_it_is_introduced(endpoint, judged):
+    endpoint.decide = lambda request: f"Nicht gelöst. Zitat:\n{YES}"
+    assert judged([chat("Refund it.", YES), chat("Refund it.", "Done.")]).outcomes == ["error", "pass"]
+
+
+@settings(max_examples=200)
+@given(st.text("ab {}[]:,'$", max_size=20), st.data())
+def test_no_beginning_of_a_reply_with_a_slip_is_mended_into_one(reason, data):
+    text = f'{{"verdict": "yes", "reason": "x\\$ {reason} x",}}'
+    with pytest.raises(BadReplyError):
+        SCHEMA.read(text[: data.draw(st.integers(0, len(text) - 1))])

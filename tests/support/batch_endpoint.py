@@ -12,9 +12,11 @@ class BatchEndpoint(Endpoint):
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
         self.files, self.batches = {}, {}
+        self.checks_while_pending = 0
+        """As on Azure, a file is pending for this many looks at it, and until then starts no batch."""
 
     def respond(self, request):
-        match request.method, request.path.split("/")[2:]:
+        match request.method, request.path.partition("?")[0].split("/")[2:]:
             case "POST", ["files"]:
                 form = BytesParser().parsebytes(
                     f"Content-Type: {request.headers['content-type']}\n\n".encode() + request.raw
@@ -29,6 +31,14 @@ class BatchEndpoint(Endpoint):
                 return Response(
                     200, {"id": self._store(parts["file"].get_payload(decode=True)), "object": "file"}
                 )
+            case "GET", ["files", name] if name in self.files:
+                self.checks_while_pending -= 1
+                status = "pending" if self.checks_while_pending >= 0 else "processed"
+                return Response(200, {"id": name, "status": status})
+            case "POST", ["batches"] if self.checks_while_pending > 0:
+                return failure(400, "The input file is not processed yet.")
+            case "GET", ["batches"]:
+                return Response(200, {"data": [*reversed(self.batches.values())], "has_more": False})
             case "POST", ["batches"] if request.body["completion_window"] == "24h":
                 batch = {**request.body, "id": f"batch_{len(self.files)}", "status": "in_progress"}
                 self.batches[batch["id"]] = batch

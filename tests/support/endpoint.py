@@ -18,6 +18,7 @@ import threading
 from collections import Counter
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
 
 import yaml
 
@@ -85,10 +86,12 @@ def failure(status, message="It failed.", *, headers=None, **error):
 
 
 class Endpoint:
-    def __init__(self, decide=lambda request: verdict("yes"), *, served_model=None):
+    def __init__(self, decide=lambda request: verdict("yes"), *, served_model=None, tls=None):
         self.decide = decide
         self.served_model = served_model
         self.requests = []
+        self.shutdown_dates = {}
+        """By model. Asking for one is not among `requests`."""
         self.peak_in_flight = 0
         self._in_flight = 0
         self._seen = Counter()
@@ -96,7 +99,9 @@ class Endpoint:
         self._closing = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.endpoint = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -127,6 +132,8 @@ class Endpoint:
         return Response(200, {**body, **answer.top})
 
     def receive(self, method, path, headers, raw):
+        if method == "GET" and (model := unquote(urlsplit(path).path.partition("/models/")[2])):
+            return Response(200, {"id": model, "shutdown_date": self.shutdown_dates.get(model)})
         with self._lock:
             request = Request(method, path, headers, raw, self._seen[raw])
             self._seen[raw] += 1
@@ -170,8 +177,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def do_GET(self):
-        self.do_POST()
+    do_GET = do_PATCH = do_CONNECT = do_POST  # noqa: N815
 
     def log_message(self, *_):
         pass

@@ -39,3 +39,5 @@ def _print_table(usage: Mapping[str, Usage]) -> None:
     for name, used in usage.items():
         if used.dropped:
             say(f"{name}: the server refused {', '.join(used.dropped)}, so it was asked without.", indent=2)
+    for shutdown in sum(usage.values(), Usage()).shutdowns:
+        say(shutdown.warning(), indent=2, style="yellow")

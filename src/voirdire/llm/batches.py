@@ -14,7 +14,7 @@ from voirdire.encoding import encode
 from voirdire.errors import InputError, StoppedError
 from voirdire.llm.cache import Cache
 from voirdire.llm.completions import Reply
-from voirdire.llm.failures import ModelError, NotAskedError, ParameterError, failure_of
+from voirdire.llm.failures import ModelError, NotAskedError, ParameterError, TransientError, failure_of
 from voirdire.llm.model import Model, Request
 from voirdire.llm.usage import UsageByName
 
@@ -22,6 +22,7 @@ MAX_LINES, MAX_BYTES = 50_000, 190_000_000
 MAX_FAILURES = 3
 
 _SECONDS_FOR_A_TRANSFER = 1800
+_UPLOADED = "file:"
 
 Result = TypeVar("Result")
 
@@ -82,13 +83,14 @@ class Batches:
         while self._drafts:
             draft = self._drafts.pop(0)
             draft.file.seek(0)
-            batch = await _transfer(draft.model.transport.submit_batch(draft.file))
+            upload = _UPLOADED + await _transfer(draft.model.transport.upload_batch(draft.file))
+            # Noted before anything is bought, so that the next command can find the batch by its file.
             self._cache.execute_many(
                 "INSERT INTO batch_lines (key, dropped, batch) VALUES (?, ?, ?) "
                 "ON CONFLICT DO UPDATE SET dropped = excluded.dropped, batch = excluded.batch",
-                ((*row, batch) for row in draft.rows),
+                ((*row, upload) for row in draft.rows),
             )
-            self._running.add(batch)
+            self._running.add(await _transfer(self._start(draft.model, upload, may_exist=False)))
         if self._waiting:
             self._stop()
         if self._given_up:  # The run is over, so the next one may try these afresh.
@@ -111,9 +113,26 @@ class Batches:
     async def _is_collected(self, model: Model, key: bytes) -> bool:
         async with self._collecting:
             rows = self._cache.execute("SELECT batch FROM batch_lines WHERE key = ? AND batch NOTNULL", key)
-            if rows and rows[0][0] not in self._running:
-                await self._collect(model, rows[0][0])
-            return not rows or rows[0][0] not in self._running
+            if not rows:
+                return True
+            batch = rows[0][0]
+            if batch.startswith(_UPLOADED):
+                batch = await _transfer(self._start(model, batch, may_exist=True))
+            if batch not in self._running:
+                await self._collect(model, batch)
+            return batch not in self._running
+
+    async def _start(self, model: Model, upload: str, *, may_exist: bool) -> str:
+        file, statement = upload.removeprefix(_UPLOADED), "UPDATE batch_lines SET batch = ? WHERE batch = ?"
+        batch = await model.transport.find_batch(file) if may_exist else None
+        try:
+            batch = batch or await model.transport.start_batch(file)
+        except (ModelError, InputError) as error:
+            if not isinstance(error, TransientError):  # It was refused, so there is no batch to find.
+                self._cache.execute(statement, None, upload)
+            raise
+        self._cache.execute(statement, batch, upload)
+        return batch
 
     async def _collect(self, model: Model, batch: str) -> None:
         outcome = await _transfer(model.transport.fetch_batch(batch))
@@ -137,11 +156,11 @@ class Batches:
             return None
         status, body, dropped = rows[0][0], rows[0][1], msgspec.json.decode(rows[0][2])
         outcome: Reply | Exception
+        sent = {*request.parameters, *model.droppable(request)} - {"tools", *dropped}
         if status == 200:
-            usage, outcome = model.read(request, body, dropped)
+            usage, outcome = model.read(request, body, dropped, sent)
             self._usage.add(request.name, usage)
         else:
-            sent = {*request.parameters, *model.droppable(request)} - {"tools", *dropped}
             outcome = failure_of(status, {}, body, model.settings, sent)
         if isinstance(outcome, Reply):
             self._cache.put(key, outcome)  # Before its only other copy goes.
@@ -158,7 +177,10 @@ class Batches:
         )
         if not isinstance(outcome, ModelError):
             # It concerns the whole run, so the other lines that met it must not report it again.
-            self._cache.execute("UPDATE batch_lines SET status = NULL, body = NULL WHERE status = ?", status)
+            same = "status = ? AND (status != 200 OR body = ?)"
+            self._cache.execute(
+                f"UPDATE batch_lines SET status = NULL, body = NULL WHERE {same}", status, body
+            )
             raise outcome
         return None
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -18,7 +19,7 @@ _SCHEMA = """
 CREATE TABLE replies (key BLOB PRIMARY KEY, reply BLOB NOT NULL);
 CREATE TABLE batch_lines (
     key BLOB PRIMARY KEY,
-    batch TEXT,             -- the provider's id, until the batch is collected
+    batch TEXT,             -- the provider's id, or at first 'file:' and its file's, until it is collected
     dropped TEXT NOT NULL,  -- JSON: the parameters that were left out
     status INTEGER,         -- with body: the response, from when it is collected until it is used
     body BLOB,
@@ -44,12 +45,14 @@ class Cache:
         return open_database(self._path, schema=_SCHEMA, version=VERSION)
 
     def get(self, key: bytes) -> Reply | None:
-        rows = self.execute("SELECT reply FROM replies WHERE key = ?", key)
-        return _decode(rows[0][0]) if rows else None
+        """A damaged reply counts as none, and so is bought again."""
+        if rows := self.execute("SELECT CAST(reply AS BLOB) FROM replies WHERE key = ?", key):
+            with suppress(ValueError, TypeError):
+                return _decode(rows[0][0])
+        return None
 
     def put(self, key: bytes, reply: Reply) -> None:
-        """Where two processes bought the same reply, the first stays."""
-        self.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", key, encode(reply))
+        self.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", key, encode(reply))
 
     def execute(self, statement: str, *values: object) -> list[Any]:
         with storage_errors(self._path):

@@ -130,14 +130,18 @@ class ModelClient:
     async def _answer(self, model: Model, request: Request, key: bytes | None) -> Reply:
         try:
             if key is None:
-                return await self._buy(model, request, key)
-            if reply := await self._from_twin(key):
-                return self._count_cached(request, reply)
-            return await self._find_or_buy(model, request, key)
+                reply = await self._buy(model, request, key)
+            elif twin := await self._from_twin(key):
+                reply = self._count_cached(request, twin)
+            else:
+                reply = await self._find_or_buy(model, request, key)
         except ModelError as error:
             if not isinstance(error, NotAskedError):
                 self._shared.count(request.name, Usage(errors=1))
             raise
+        if shutdown := await model.shutdown():
+            self._shared.count(request.name, Usage(shutdowns=(shutdown,)))
+        return reply
 
     def _count_cached(self, request: Request, reply: Reply) -> Reply:
         usage = Usage(cached=1, saved=reply.cost, models=(reply.model,), dropped=reply.dropped)
@@ -164,7 +168,8 @@ class ModelClient:
         twin = self._in_flight[key] = asyncio.get_running_loop().create_future()
         outcome: Reply | Exception | None = None  # Stays None if this is cancelled.
         try:
-            if reply := await self._shared.get(key):
+            reply = await self._shared.get(key)
+            if reply and request.fits(reply):
                 outcome = self._count_cached(request, reply)
             else:
                 outcome = await self._buy(model, request, key)
@@ -202,12 +207,13 @@ class ModelClient:
         ticket = await self._shared.acquire(reserve)
         spent, rate_limited = 0.0, False
         try:
-            dropped = model.dropped
-            sending = transport.complete(encode(model.body(request)), model.droppable(request))
-            usage, outcome = model.read(request, await model.patience.within_time(sending, failures), dropped)
+            dropped, sent = model.dropped, model.droppable(request)
+            sending = transport.complete(encode(model.body(request)), sent)
+            body = await model.patience.within_time(sending, failures)
+            usage, outcome = model.read(request, body, dropped, sent)
             spent = usage.cost or 0.0
             self._shared.count(request.name, usage)
-            if isinstance(outcome, ModelError):
+            if isinstance(outcome, Exception):
                 raise outcome
             return outcome
         except RateLimitError:

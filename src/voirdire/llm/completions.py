@@ -15,8 +15,15 @@ from voirdire.llm.schemas import ReplySchema
 
 CHARS_PER_TOKEN = 4
 
+_HAN, _KANA, _HANGUL = r"\u3400-\u9fff", r"\u3040-\u30ff", r"\uac00-\ud7af"
+_SOUTH_EAST_ASIAN = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # Tokenizers split text about here before they merge, so there are at least as many tokens as pieces.
-_PIECE = re.compile(r"[ -/:-@]?[A-Za-z_'\x80-\U0010ffff]{1,24}|[0-9]{1,3}|[!-/:-@\[-^`{-~]+")
+# Scripts without spaces have no such places, so a piece of them is longer than their average token.
+_PIECE = re.compile(
+    rf"[{_HAN}]{{1,2}}[{_KANA}]{{0,4}}|[{_HANGUL}]{{1,4}}|[{_KANA}{_SOUTH_EAST_ASIAN}]{{1,6}}"
+    r"|[ -/:-@]?[A-Za-z_'\x80-\u0dff\u0f00-\u0fff\u10a0-\u177f\u1800-\u2fff\ua000-\uabff\uf900-\ufeff"
+    r"\U00010000-\U0010ffff]{1,24}|[0-9]{1,3}|[!-/:-@\[-^`{-~]+"
+)
 _FEWEST_TOKENS_PER_PIECE = 0.85
 _SMALLEST_CONTEXT, _SMALLEST_DEFAULT_CONTEXT = 256, 2048
 
@@ -68,10 +75,12 @@ class _Choice(Struct):
     message: _Message | None = None
     finish_reason: str | None = None
     logprobs: _Logprobs | None = None
+    error: Any = None
 
 
 class _PromptDetails(Struct):
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class _Counts(Struct):
@@ -85,31 +94,46 @@ class Tokens(Struct, frozen=True):
     prompt: int
     completion: int
     cached: int = 0
+    """Those of the prompt that the provider read from its cache."""
+    written: int = 0
+    """Those of the prompt that it wrote to its cache."""
     estimated: bool = False
 
 
 class Completion(Struct):
-    choices: list[_Choice]
+    choices: list[_Choice] | None = None
     model: str | None = None
     usage: _Counts | None = None
+    error: Any = None
+
+    def failure(self) -> Any:
+        """The error that a gateway reports inside a 200, if there is one."""
+        for choice in (self.choices or [])[:1]:
+            if choice.error or choice.finish_reason == "error":
+                return choice.error or self.error or "the provider failed during the reply"
+        return self.error
+
+    @property
+    def is_cut_off(self) -> bool:
+        return any(choice.finish_reason == "length" for choice in self.choices or [])
 
     def tokens(self, prompt: str) -> Tokens:
         counts = self.usage
         if counts is None or not counts.prompt_tokens:
-            written = sum(len(choice.message.text) for choice in self.choices if choice.message)
+            written = sum(len(choice.message.text) for choice in self.choices or [] if choice.message)
             return Tokens(estimate_tokens(len(prompt)), estimate_tokens(written), estimated=True)
         # Gemini counts thinking in the total alone.
         completion = max(counts.completion_tokens or 0, (counts.total_tokens or 0) - counts.prompt_tokens)
-        cached = counts.prompt_tokens_details and counts.prompt_tokens_details.cached_tokens
-        return Tokens(counts.prompt_tokens, completion, min(cached or 0, counts.prompt_tokens))
+        details = counts.prompt_tokens_details or _PromptDetails()
+        cached = min(details.cached_tokens or 0, counts.prompt_tokens)
+        written = min(details.cache_write_tokens or 0, counts.prompt_tokens - cached)
+        return Tokens(counts.prompt_tokens, completion, cached, written)
 
-    def value(self, schema: ReplySchema | None) -> dict[str, Any]:
+    def value(self, schema: ReplySchema | None, shown: str) -> dict[str, Any]:
         if not self.choices:
             raise BadReplyError("the reply was empty.")
         choice = self.choices[0]
         message = choice.message or _Message()
-        if choice.finish_reason == "length":
-            raise BadReplyError("the reply was cut off. Raise the token cap, or the server's context size.")
         if choice.finish_reason == "content_filter":
             raise ModelError("the provider's content filter withheld the reply.")
         if schema is None:  # An agent's refusal is its reply.
@@ -120,11 +144,11 @@ class Completion(Struct):
         elif message.refusal:
             raise BadReplyError(f"the model refused: {message.refusal[:120]!r}")
         elif message.text.strip():
-            return schema.read(message.text)
+            return schema.read(message.text, shown)
         raise BadReplyError("the reply was empty.")
 
     def probabilities(self, schema: ReplySchema | None, value: dict[str, Any]) -> dict[str, float] | None:
-        logprobs = self.choices[0].logprobs
+        logprobs = self.choices[0].logprobs if self.choices else None
         if schema is None or schema.weigh is None or logprobs is None or not logprobs.content:
             return None
         choices = schema.properties[schema.weigh]["enum"]
@@ -147,7 +171,7 @@ def estimate_tokens(characters: int) -> int:
 
 def check_whole_prompt_was_read(prompt: str, tokens: Tokens) -> None:
     """Some servers, Ollama among them, drop what does not fit and answer as if they had read it."""
-    if tokens.prompt * CHARS_PER_TOKEN >= len(prompt):
+    if tokens.prompt * CHARS_PER_TOKEN >= len(prompt.encode(errors="replace")):
         return
     fewest = int(len(_PIECE.findall(prompt)) * _FEWEST_TOKENS_PER_PIECE)
     # A tiny count for a prompt that fits any context comes from a server that does not really count.

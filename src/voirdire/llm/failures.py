@@ -6,20 +6,24 @@ import re
 import time
 from collections.abc import Collection, Mapping
 from email.utils import parsedate_to_datetime
-from typing import Any
 
-import msgspec
-
+from voirdire.encoding import encode
 from voirdire.errors import InputError, StoppedError
+from voirdire.llm.error_bodies import ServerError, read_error
 from voirdire.llm.settings import ModelSettings
+from voirdire.network import proxy_remedy
 
 LONGEST_WAIT = 120
 SHORTEN = "Use a model with a longer context, or set transcript.max_chars in the judge."
+REASONING_WITH_TOOLS = "reasoning with tools"
+"""Dropped like a parameter, by sending `reasoning_effort: none`."""
 
 _LONGEST_MESSAGE = 300
 _NO_CREDIT = re.compile(
-    r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded|credit balance is too low"
+    r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)"
+    r"|credit balance is too low|reached your [a-z ]{0,30}usage limits|budget[ _](limit )?exceeded"
 )
+_NO_TOOLS = re.compile(r"tools with reasoning_effort are not supported")
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|prompt is too long|request too large|maximum number of tokens"
     r"|maximum model length"
@@ -70,22 +74,45 @@ def failure_of(
     status: int, headers: Mapping[str, str], body: bytes, settings: ModelSettings, sent: Collection[str] = ()
 ) -> Exception:
     """The exception for an HTTP error. `sent` names the parameters that could be done without."""
-    error = _error_object(body)
-    message = " ".join(str(error.get("message") or "no explanation").split())
-    if key := settings.api_key():
-        message = message.replace(key, "[key]")
+    error = read_error(body)
+    key = settings.api_key()
+    message = error.message.replace(key, "[key]") if key else error.message
     said = f"{settings.address()} answered {status}: {message[:_LONGEST_MESSAGE].rstrip('.')}."
-    signs = f"{error.get('type')} {error.get('code')} {message}".lower()
+    signs = f"{error.codes} {message}".lower()
+    wait = _requested_wait(headers, error.wait)
 
+    if status in (403, 407) and (remedy := _proxy_to_blame(status, error, settings)):
+        return InputError(said, remedy)
+    if status == 402 and wait is not None:  # OpenRouter's limit on what may be spent at once.
+        return _passing_failure(429, headers, wait, said)
     if status == 402 or _NO_CREDIT.search(signs):
         return StoppedError(said, "Add credit or raise the limit, then run the same command again.")
+    if error.is_daily_quota:
+        return StoppedError(said, "The day's quota is spent. Raise it, or run the same command tomorrow.")
     if status == 413 or (status < 500 and _TOO_LONG.search(signs)):
         return ModelError(f"{said} {SHORTEN}")
     if status in (400, 403) and _FILTERED.search(signs):
         return ModelError(said)
-    if status in (400, 403, 422) and (parameter := _named_parameter(error.get("param"), message, sent)):
+    if _NO_TOOLS.search(signs):
+        if REASONING_WITH_TOOLS in sent:
+            return ParameterError(said, REASONING_WITH_TOOLS)
+        return InputError(said, "Choose another model, or call this one from an agent that is a function.")
+    if status in (400, 403, 422) and (parameter := _named_parameter(error.param, message, sent)):
         return ParameterError(said, parameter)
-    return _wrong_setting(status, signs, said, settings) or _passing_failure(status, headers, said)
+    return _wrong_setting(status, signs, said, settings) or _passing_failure(status, headers, wait, said)
+
+
+def failure_within(error: object, settings: ModelSettings, sent: Collection[str]) -> Exception:
+    """The exception for an error inside a 200. Its code is the status that it would have had."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    status = int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 429 if "rate_limit" in code else 502
+    return failure_of(status, {}, encode({"error": error}), settings, sent)
+
+
+def _proxy_to_blame(status: int, error: ServerError, settings: ModelSettings) -> str | None:
+    """A proxy can answer for a server only over plain HTTP, and does not write an API's errors."""
+    may_be_proxy = status == 407 or (settings.address().startswith("http:") and not error.is_from_an_api)
+    return proxy_remedy(settings.address()) if may_be_proxy else None
 
 
 def _wrong_setting(status: int, signs: str, said: str, settings: ModelSettings) -> InputError | None:
@@ -101,26 +128,13 @@ def _wrong_setting(status: int, signs: str, said: str, settings: ModelSettings) 
     return None
 
 
-def _passing_failure(status: int, headers: Mapping[str, str], said: str) -> Exception:
+def _passing_failure(status: int, headers: Mapping[str, str], wait: float | None, said: str) -> Exception:
     worth_retrying = status in (408, 409, 429) or status >= 500
     if not {"true": True, "false": False}.get(headers.get("x-should-retry", ""), worth_retrying):
         return ModelError(said)
-    wait = _requested_wait(headers)
     if wait is not None and wait > LONGEST_WAIT:
         return StoppedError(said, f"It asks for a wait of {wait:,.0f} s. Then run the same command again.")
     return (RateLimitError if status == 429 else TransientError)(said, wait=wait)
-
-
-def _error_object(body: bytes) -> dict[str, Any]:
-    try:
-        found = msgspec.json.decode(body)
-    except (ValueError, RecursionError):
-        found = body[:2000].decode(errors="replace")
-    if isinstance(found, list) and found:  # Gemini
-        found = found[0]
-    if isinstance(found, dict):
-        found = found.get("error") or found.get("detail") or found
-    return found if isinstance(found, dict) else {"message": found}
 
 
 def _named_parameter(param: object, message: str, sent: Collection[str]) -> str | None:
@@ -136,11 +150,11 @@ def _named_parameter(param: object, message: str, sent: Collection[str]) -> str 
     return min(mentions)[1] if mentions else None
 
 
-def _requested_wait(headers: Mapping[str, str]) -> float | None:
+def _requested_wait(headers: Mapping[str, str], in_the_body: float | None) -> float | None:
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         with contextlib.suppress(KeyError, ValueError):
             if math.isfinite(wait := float(headers[name]) / per_second):
                 return max(wait, 0)
     with contextlib.suppress(KeyError, ValueError, OverflowError):
         return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
-    return None
+    return in_the_body

@@ -1,7 +1,8 @@
 """One model on one server: the requests that it is sent, and what it has shown that it refuses."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,17 +11,19 @@ from msgspec import Struct
 from voirdire.encoding import encode
 from voirdire.errors import InputError
 from voirdire.llm.completions import (
+    Completion,
     Reply,
     Tokens,
     check_whole_prompt_was_read,
     estimate_tokens,
     read_completion,
 )
-from voirdire.llm.failures import ModelError
+from voirdire.llm.failures import REASONING_WITH_TOOLS, BadReplyError, ModelError, failure_within
 from voirdire.llm.prices import Pricing, pricing_for
 from voirdire.llm.retries import Patience
 from voirdire.llm.schemas import ReplySchema
 from voirdire.llm.settings import ModelSettings
+from voirdire.llm.shutdowns import Shutdown
 from voirdire.llm.usage import Usage
 
 if TYPE_CHECKING:
@@ -30,7 +33,9 @@ Messages = Sequence[Mapping[str, Any]]
 
 _OTHER_CAP = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _TYPICAL_REPLY_TOKENS, _LONG_REPLY_TOKENS = 100, 1000
+_SMALLEST_CAP_OF_A_SERVER = 2000
 _RESERVE_MARGIN = 1.5
+_SECONDS_BETWEEN_SHUTDOWN_CHECKS = 86_400
 _BATCH_PRICE = 0.5
 
 
@@ -47,6 +52,15 @@ class Request(Struct, frozen=True):
         return "".join([text for message in self.messages if isinstance(text := message.get("content"), str)])
 
     @property
+    def shown(self) -> str:
+        """What the model is asked about: for a judge, the transcript."""
+        return text if isinstance(text := self.messages[-1].get("content"), str) else ""
+
+    def fits(self, reply: Reply) -> bool:
+        """Whether a cached reply is still whole. Damage can leave it JSON."""
+        return self.schema.fits(reply.value) if self.schema else {"role", "content"} <= reply.value.keys()
+
+    @property
     def cap(self) -> int | None:
         return next((cap for name in _OTHER_CAP if isinstance(cap := self.parameters.get(name), int)), None)
 
@@ -59,6 +73,7 @@ class Model:
         self.dropped: tuple[str, ...] = ()
         self._place = (settings.address(), settings.api_version, settings.model, settings.revision)
         self._longest_reply = 0
+        self._next_shutdown_check = 0.0
 
     @cached_property
     def transport(self) -> "Transport":
@@ -74,6 +89,14 @@ class Model:
     async def close(self) -> None:
         if transport := vars(self).pop("transport", None):
             await transport.close()
+
+    async def shutdown(self) -> Shutdown | None:
+        """Asked once a day, of a server that is in use. Otherwise, or with no date, this is None."""
+        if "transport" not in vars(self) or time.monotonic() < self._next_shutdown_check:
+            return None
+        self._next_shutdown_check = time.monotonic() + _SECONDS_BETWEEN_SHUTDOWN_CHECKS
+        date = await self.transport.shutdown_date()
+        return Shutdown(self.settings.model, date) if date else None
 
     def key(self, request: Request, repeat: int) -> bytes:
         """Of the request as it was meant, so that a reply is found whatever had to be dropped."""
@@ -92,10 +115,14 @@ class Model:
             _OTHER_CAP.get(name, name) if name in self.dropped else name: value
             for name, value in request.parameters.items()
         }
+        if REASONING_WITH_TOOLS in self.dropped and "tools" in renamed:
+            renamed["reasoning_effort"] = "none"
         return {name: value for name, value in renamed.items() if name not in self.dropped}
 
     def droppable(self, request: Request) -> set[str]:
-        return self.accepted(request).keys() - {"tools"}
+        accepted = self.accepted(request).keys()
+        reasoning = {REASONING_WITH_TOOLS} - {*self.dropped} if "tools" in accepted else set()
+        return (accepted - {"tools"}) | reasoning
 
     def body(self, request: Request) -> dict[str, Any]:
         return {"model": self.settings.model, "messages": request.messages, **self.accepted(request)}
@@ -112,7 +139,7 @@ class Model:
         longest = int(self._longest_reply * _RESERVE_MARGIN) or _LONG_REPLY_TOKENS
         # By bytes, because text that is not English takes more tokens for each character.
         prompt = estimate_tokens(int(len(encode(self.body(request))) * _RESERVE_MARGIN))
-        cost = self._usage(request, Tokens(prompt, request.cap or longest)).cost
+        cost = self._usage(request, Tokens(prompt, request.cap or longest, written=prompt)).cost
         if cost is None:
             raise InputError(
                 f"a budget cannot be kept, because the prices of '{self.settings.model}' are not known.",
@@ -121,23 +148,40 @@ class Model:
             )
         return cost
 
-    def read(self, request: Request, body: bytes, dropped: Sequence[str]) -> tuple[Usage, Reply | ModelError]:
+    def read(
+        self, request: Request, body: bytes, dropped: Sequence[str], sent: Collection[str]
+    ) -> tuple[Usage, Reply | Exception]:
         """What a 200 answer cost, and either its reply or why that cannot be used."""
         usage = Usage()
         try:
             completion, prompt = read_completion(body), request.prompt
-            tokens = completion.tokens(prompt)
-            usage = self._usage(request, tokens)
+            tokens, failure = completion.tokens(prompt), completion.failure()
+            if completion.usage or (completion.choices and not failure):
+                usage = self._usage(request, tokens)
+            if failure:
+                return usage, failure_within(failure, self.settings, sent)
             self._longest_reply = max(self._longest_reply, tokens.completion)
             check_whole_prompt_was_read(prompt, tokens)
-            value = completion.value(request.schema)
+            _check_reply_is_whole(completion, tokens, request.cap)
+            value = completion.value(request.schema, request.shown)
         except ModelError as error:
             return usage, error
         usage.models = (completion.model or self.settings.model,)
-        usage.dropped = tuple(name for name in dropped if name in request.parameters)
+        meant = {*request.parameters, *([REASONING_WITH_TOOLS] if "tools" in request.parameters else [])}
+        usage.dropped = tuple(name for name in dropped if name in meant)
         probabilities = completion.probabilities(request.schema, value)
         return usage, Reply(value, usage.models[0], probabilities, usage.dropped, usage.cost)
 
     def _usage(self, request: Request, tokens: Tokens) -> Usage:
         cost = self._pricing(tokens) * (_BATCH_PRICE if request.batched else 1) if self._pricing else None
         return Usage(1, 0, tokens.prompt, tokens.completion, cost, estimated=tokens.estimated)
+
+
+def _check_reply_is_whole(completion: Completion, tokens: Tokens, cap: int | None) -> None:
+    """A reply that reached a cap would reach it again, so only one that broke off early is tried again."""
+    if not completion.is_cut_off:
+        return
+    if cap:
+        raise ModelError(f"the reply was cut off at the cap of {cap:,} tokens. Raise it in 'parameters'.")
+    kind = ModelError if tokens.completion >= _SMALLEST_CAP_OF_A_SERVER else BadReplyError
+    raise kind("the reply was cut off. Raise the server's token cap, or its context size.")

@@ -1,22 +1,18 @@
-"""The JSON that a model is asked for, and finding it in what the model wrote."""
+"""The JSON that a model is asked for, and which object in a reply is its answer."""
 
 import json
-import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from voirdire.encoding import encode
 from voirdire.llm.failures import BadReplyError
+from voirdire.llm.replies import Found, find_objects, is_quoted, states
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 Schema = Mapping[str, Any]
-
-_MOST_OBJECTS = 100
-_LANDMARK = re.compile(r'</?think(?:ing)?>|\{(?=\s{0,200}["}])')
-_OPENING_FENCE = re.compile(r"```(?:json)?\s*\Z", re.IGNORECASE)
 
 
 class ReplySchema:
@@ -54,17 +50,52 @@ class ReplySchema:
         # One for each property is three times as fast as one for the object.
         return {name: Draft202012Validator(schema) for name, schema in self.properties.items()}
 
-    def read(self, text: str) -> dict[str, Any]:
-        """The one valid object in `text`. Where there is doubt which is meant, there is none."""
+    def read(self, text: str, shown: str = "") -> dict[str, Any]:
+        """The answer in `text`, a reply about `shown`. Where there is doubt what is meant, there is none."""
+        begin, objects = find_objects(text, self.properties)
         valid, problem = [], "holds no JSON object"
-        for found in _objects(text):
+        for found in objects:
             try:
-                valid.append(self._checked(found))
+                valid.append(found._replace(value=self._checked(found.value)))
             except ValueError as error:
                 problem = str(error)
-        if valid and all(other == valid[0] for other in valid):
-            return valid[0]
-        raise BadReplyError(f"the reply {'holds different answers' if valid else problem}: {text[:120]!r}")
+        if own := [found for found in valid if not is_quoted(found, text, begin, shown)]:
+            # What it quotes on the way to its answer does not count, but what it says afterwards does.
+            answer = self._agreed([*own, *(found for found in valid if found.start > own[-1].start)])
+            if answer and not self._is_contradicted(answer, text[own[-1].end :]):
+                return answer
+        if valid:
+            problem = "holds different answers" if own else "only quotes JSON"
+        raise BadReplyError(f"the reply {problem}: {text[:120]!r}")
+
+    def fits(self, value: Mapping[str, Any]) -> bool:
+        """A quick test of a value that `read` once gave: it has its keys, and a choice where one is due."""
+        return all(
+            "enum" not in schema or value[name] in schema["enum"] if name in value else name in self.optional
+            for name, schema in self.properties.items()
+        )
+
+    def _agreed(self, objects: list[Found]) -> dict[str, Any] | None:
+        """The last, if the others differ from it only in free text, or in optional values, which then go."""
+        answer = dict(objects[-1].value)
+        for name, schema in self.properties.items():
+            is_free_text = schema.get("type") == "string" and "enum" not in schema
+            given = [found.value[name] for found in objects if name in found.value]
+            if not is_free_text and any(value != given[0] for value in given):
+                if name not in self.optional:
+                    return None
+                answer.pop(name, None)
+        return answer
+
+    def _is_contradicted(self, answer: dict[str, Any], prose: str) -> bool:
+        """Only where one choice was asked for: with several, prose does not say which it means."""
+        choices = {name: schema["enum"] for name, schema in self.properties.items() if "enum" in schema}
+        if not prose or len(choices) != 1:
+            return False
+        [(name, words)] = choices.items()
+        return any(
+            states(prose, word) for word in words if isinstance(word, str) and word != answer.get(name)
+        )
 
     def _checked(self, found: dict[str, Any]) -> dict[str, Any]:
         checked = {}
@@ -103,43 +134,3 @@ def _sketch(schema: Schema) -> str:
         return f"[{_sketch(schema['items'])}, ...]"
     kinds = schema.get("type", "any")
     return kinds if isinstance(kinds, str) else " | ".join(kinds)
-
-
-def _without_contradictions(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs) and any(found[name] != value for name, value in pairs):
-        raise ValueError("a key has two values")
-    return found
-
-
-def _not_a_number(word: str) -> None:
-    raise ValueError(f"{word} is not JSON")
-
-
-_decode_at = json.JSONDecoder(
-    strict=False, object_pairs_hook=_without_contradictions, parse_constant=_not_a_number
-).raw_decode
-
-
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects that follow any thinking."""
-    objects: list[dict[str, Any]] = []
-    position, thinking, after_broken = 0, False, False
-    for _ in range(_MOST_OBJECTS):
-        if not (landmark := _LANDMARK.search(text, position)):
-            return iter(() if thinking else objects)
-        start, position = landmark.span()
-        if landmark[0].startswith("</"):
-            objects, thinking, after_broken = [], False, False
-        elif landmark[0] != "{":
-            thinking = True
-        else:
-            try:
-                found, position = _decode_at(text, start)
-            except (ValueError, RecursionError):
-                # What came before may be a draft of this, and what follows may be quoted inside it.
-                objects, after_broken = [], True
-                continue
-            if not after_broken or _OPENING_FENCE.search(text, max(start - 40, 0), start):
-                objects.append(found)
-    return iter(())

@@ -25,6 +25,8 @@ class Prices(Definition):
     """For the reply, reasoning included."""
     cached_input: Dollars | None = None
     """For the part of a prompt that the provider had cached. By default the same as `input`."""
+    cache_write: Dollars | None = Field(default=None, exclude_if=lambda price: price is None)
+    """For the part of a prompt that the provider writes to its cache. By default the same as `input`."""
 
 
 class ModelSettings(Definition):
@@ -63,8 +65,8 @@ class ModelSettings(Definition):
 
     @field_validator("api_version", "revision", mode="before")
     @classmethod
-    def _date_as_text(cls, version: object) -> object:
-        return version if version is None else str(version)  # YAML reads 2024-10-21 as a date.
+    def _as_text(cls, version: object) -> object:
+        return version if version is None else str(version)
 
     @field_validator("parameters")
     @classmethod

@@ -5,6 +5,7 @@ from typing import Protocol
 from voirdire.llm.cache import Cache
 from voirdire.llm.completions import Reply
 from voirdire.llm.limits import Limits
+from voirdire.llm.shutdowns import remember_shutdowns
 from voirdire.llm.usage import Usage, UsageByName
 from voirdire.workspace import Workspace
 
@@ -27,6 +28,7 @@ class Shared(Protocol):
 class Local(Limits):
     def __init__(self, workspace: Workspace, concurrency: int, budget: float | None = None) -> None:
         super().__init__(concurrency, budget)
+        self._workspace = workspace
         self.cache = Cache(workspace)
         self.usage = UsageByName()
 
@@ -38,3 +40,5 @@ class Local(Limits):
 
     def count(self, name: str, usage: Usage) -> None:
         self.usage.add(name, usage)
+        if usage.shutdowns:
+            remember_shutdowns(self._workspace, usage.shutdowns)

@@ -1,16 +1,27 @@
 """Pooled connections to one endpoint, through the openai package. Importing this takes a second."""
 
+import asyncio
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple
+from datetime import date
+from typing import IO, TYPE_CHECKING, NamedTuple
 
-import httpx2
+import aiohttp
 import openai
 
 from voirdire.errors import InputError
 from voirdire.llm.failures import TransientError, failure_of
 from voirdire.llm.settings import ModelSettings
+from voirdire.network import causes, certificate_remedy, proxy_remedy
 
+if TYPE_CHECKING or not openai.__version__.startswith("2."):
+    import httpx2
+else:
+    import httpx as httpx2  # What openai 2 is built on.
+
+SECONDS_BETWEEN_FILE_CHECKS = 2.0
+
+_SECONDS_FOR_A_DATE = 3
 _SECONDS_TO_CONNECT = 10
 _SECONDS_TO_KEEP_ALIVE = 30
 
@@ -56,16 +67,38 @@ class Transport(openai.AsyncOpenAI):
             response = await self.post(self._completions_url, cast_to=httpx2.Response, content=body)
         return response.content
 
-    async def submit_batch(self, lines: IO[bytes]) -> str:
+    async def shutdown_date(self) -> date | None:
+        """When the provider will retire the model. Many servers lack the route, so a failure is None."""
+        with suppress(Exception):
+            model = await self.models.retrieve(self._settings.model, timeout=_SECONDS_FOR_A_DATE)
+            return date.fromisoformat(str(getattr(model, "shutdown_date", ""))[:10])
+        return None
+
+    async def upload_batch(self, lines: IO[bytes]) -> str:
         with self._failures():
             try:
-                file = await self.files.create(file=("voirdire.jsonl", lines), purpose="batch")
-                batch = await self.batches.create(
-                    input_file_id=file.id, endpoint="/v1/chat/completions", completion_window="24h"
-                )
+                return (await self.files.create(file=("voirdire.jsonl", lines), purpose="batch")).id
             except openai.NotFoundError:
                 cause = f"{self._settings.address()} has no Batch API."
                 raise InputError(cause, "Check base_url, or run it without --batch.") from None
+
+    async def find_batch(self, file_id: str) -> str | None:
+        """The batch that was made from a file, if a command ended before it could note that."""
+        with self._failures(), suppress(openai.NotFoundError):
+            async for batch in self.batches.list(limit=100):
+                if batch.input_file_id == file_id:
+                    return batch.id
+        return None
+
+    async def start_batch(self, file_id: str) -> str:
+        with self._failures():
+            # Azure refuses a batch until it has checked the file.
+            with suppress(openai.NotFoundError):
+                while str((await self.files.retrieve(file_id)).status) in ("pending", "running"):
+                    await asyncio.sleep(SECONDS_BETWEEN_FILE_CHECKS)
+            batch = await self.batches.create(
+                input_file_id=file_id, endpoint="/v1/chat/completions", completion_window="24h"
+            )
         return batch.id
 
     async def fetch_batch(self, batch_id: str) -> BatchOutcome | None:
@@ -94,5 +127,17 @@ class Transport(openai.AsyncOpenAI):
                 response.status_code, response.headers, response.content, self._settings, parameters
             ) from None
         except openai.APIConnectionError as error:
-            cause = str(error.__cause__ or "").split(" ssl:default")[0] or "the connection failed"
-            raise TransientError(f"no answer from {self._settings.address()}: {cause.rstrip('.')}.") from None
+            raise _unreachable(self._settings.address(), error) from None
+
+
+def _unreachable(address: str, error: Exception) -> Exception:
+    """A certificate that is not trusted, or a proxy that refuses, will be the same for every question."""
+    said, proxy = f"no answer from {address}", proxy_remedy(address)
+    if remedy := certificate_remedy(error):
+        return InputError(f"{said}: its certificate cannot be verified.", remedy)
+    for cause in causes(error):
+        if isinstance(cause, aiohttp.ClientHttpProxyError):  # Its text would show the proxy's password.
+            said = f"{said}: the proxy answered {cause.status}."
+            return InputError(said, proxy) if cause.status < 500 else TransientError(f"{said} {proxy}")
+    why = str(error.__cause__ or "").split(" ssl:")[0].rstrip(".") or "the connection failed"
+    return TransientError(f"{said}: {why}. {proxy or ''}".rstrip())

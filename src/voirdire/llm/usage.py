@@ -1,6 +1,12 @@
 """What model calls took, and what answered them."""
 
+from typing import TypeVar
+
 from msgspec import Struct
+
+from voirdire.llm.shutdowns import Shutdown
+
+Item = TypeVar("Item", str, Shutdown)
 
 
 class Usage(Struct):
@@ -25,6 +31,8 @@ class Usage(Struct):
     """The model versions that answered, as their servers named them, cached replies included."""
     dropped: tuple[str, ...] = ()
     """Parameters that the server refused, so that replies were made without them."""
+    shutdowns: tuple[Shutdown, ...] = ()
+    """The dates that servers gave for retiring the models that were called."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -39,6 +47,7 @@ class Usage(Struct):
             self.estimated or other.estimated,
             _union(self.models, other.models),
             _union(self.dropped, other.dropped),
+            _union(self.shutdowns, other.shutdowns),
         )
 
 
@@ -53,5 +62,5 @@ def _sum_if_known(first: float | None, second: float | None) -> float | None:
     return None if first is None or second is None else first + second
 
 
-def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+def _union(first: tuple[Item, ...], second: tuple[Item, ...]) -> tuple[Item, ...]:
     return first if first == second or not second else tuple(sorted({*first, *second}))
