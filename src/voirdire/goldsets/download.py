@@ -2,20 +2,20 @@
 
 import hashlib
 import os
-import shutil
-import sys
 import tarfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
-import pooch
+import httpx2
 
 from voirdire.errors import InputError
 from voirdire.goldsets.card import Archive, Download
+from voirdire.network import certificate_remedy, proxy_remedy
 from voirdire.progress import progress_bar
+from voirdire.workspace.files import write_atomically
 
 PUBLISHER = "https://github.com"
 
@@ -28,7 +28,6 @@ _MIRROR_REMEDY = (
 
 def fetch(download: Download, cache: Path) -> dict[str, bytes]:
     """The content of each file, by its path in the repository."""
-    pooch.get_logger().setLevel("WARNING")
     if download.archive:
         return _fetch_archive(download, download.archive, cache)
     files = {}
@@ -47,7 +46,8 @@ def members_digest(files: Mapping[str, bytes]) -> str:
 
 def _fetch_archive(download: Download, archive: Archive, cache: Path) -> dict[str, bytes]:
     address = _address(f"{download.repository}/archive/{download.commit}.tar.gz")
-    path = _retrieve(address, cache / archive.sha256, None, show_bytes=sys.stderr.isatty())
+    with progress_bar(f"Downloading {download.repository}", total=1):
+        path = _retrieve(address, cache / archive.sha256, None)
     try:
         files = _members(path, archive.folder)
     except (tarfile.TarError, EOFError, OSError, zlib.error):
@@ -77,23 +77,35 @@ def _address(path: str) -> str:
     return f"{base.rstrip('/')}/{quote(path)}"
 
 
-def _retrieve(address: str, target: Path, sha256: str | None, *, show_bytes: bool = False) -> Path:
-    """pooch moves a download into place only once it is whole and has the checksum."""
-    over_http = pooch.HTTPDownloader(progressbar=show_bytes, timeout=_SECONDS_TO_WAIT)
-    target.parent.mkdir(parents=True, exist_ok=True)
+def _retrieve(address: str, target: Path, sha256: str | None) -> Path:
+    """A download is moved into place only once it is whole and has the checksum."""
+    if not target.is_file() or (sha256 and hashlib.sha256(target.read_bytes()).hexdigest() != sha256):
+        write_atomically(target, _verified(address, sha256))
+    return target
+
+
+def _verified(address: str, sha256: str | None) -> Iterator[bytes]:
+    hashed = hashlib.sha256()
     try:
-        downloader = _copy if address.startswith("file:") else over_http
-        return Path(pooch.retrieve(address, sha256, target.name, target.parent, downloader=downloader))
-    except OSError as error:  # also the base of requests' errors
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        why = f"HTTP {status}" if status else error.strerror or type(error).__name__
-        raise InputError(f"cannot download {_shown(address)}: {why}.", _MIRROR_REMEDY) from error
-    except ValueError as error:
-        raise _wrong_checksum(address) from error
+        for chunk in _chunks(address):
+            hashed.update(chunk)
+            yield chunk
+    except (OSError, httpx2.HTTPError, httpx2.InvalidURL) as error:
+        why = getattr(error, "strerror", None) or type(error).__name__
+        if isinstance(error, httpx2.HTTPStatusError):
+            why = f"HTTP {error.response.status_code}"
+        remedies = filter(None, [certificate_remedy(error) or proxy_remedy(address), _MIRROR_REMEDY])
+        raise InputError(f"cannot download {_shown(address)}: {why}.", " ".join(remedies)) from error
+    if sha256 and hashed.hexdigest() != sha256:
+        raise _wrong_checksum(address)
 
 
-def _copy(address: str, target: str, _: object) -> None:
-    shutil.copyfile(url2pathname(urlsplit(address).path), target)
+def _chunks(address: str) -> Iterator[bytes]:
+    if address.startswith("file:"):
+        yield Path(url2pathname(urlsplit(address).path)).read_bytes()
+        return
+    with httpx2.stream("GET", address, follow_redirects=True, timeout=_SECONDS_TO_WAIT) as response:
+        yield from response.raise_for_status().iter_bytes()
 
 
 def _shown(address: str) -> str:

@@ -1,27 +1,24 @@
 """Send verdicts to an OTLP/HTTP logs endpoint as `gen_ai.evaluation.result` events, at least once each."""
 
 import asyncio
-import http.client
-import os
 import re
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from urllib.parse import unquote, urlsplit
+from contextlib import suppress
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
-from voirdire.errors import InputError
 from voirdire.evaluate.scored import Said
+from voirdire.export.otlp import LogsEndpoint
+from voirdire.export.server import DeliveryError
 from voirdire.online.results import Results, Row
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace.database import transaction
 
 _RESULTS_AT_ONCE = 100
-_SECONDS_TO_ANSWER = 10
 _LONGEST_PAUSE = 30
 _BAD_REQUEST = (400, 413)
 _OTLP_IDS = re.compile(r"[0-9a-f]{32} [0-9a-f]{16}")
@@ -29,16 +26,7 @@ _OTLP_IDS = re.compile(r"[0-9a-f]{32} [0-9a-f]{16}")
 
 class Exporter:
     def __init__(self, url: str) -> None:
-        try:
-            self._url = urlsplit(url)
-            is_valid = self._url.scheme in ("http", "https") and self._url.hostname and self._url.port != 0
-        except ValueError:
-            is_valid = False
-        if not is_valid or self._url.username:
-            remedy = "For example: http://127.0.0.1:4319/v1/logs. Keys go in OTEL_EXPORTER_OTLP_HEADERS."
-            raise InputError("--export needs an http or https URL, with no password in it.", remedy)
-        pairs = (pair.partition("=") for pair in os.environ.get("OTEL_EXPORTER_OTLP_HEADERS", "").split(","))
-        self._headers = {name.strip(): unquote(value.strip()) for name, _, value in pairs if name.strip()}
+        self._endpoint = LogsEndpoint(url)
         self.problem: str | None = None
 
     async def run(self, database: sqlite3.Connection, stopping: asyncio.Event) -> None:
@@ -58,20 +46,13 @@ class Exporter:
 
     def _send(self, body: bytes) -> bool:
         """Whether that is the end of these events: they arrived, or never can."""
-        url = self._url
-        connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-        path = (url.path if url.path.strip("/") else "/v1/logs") + (f"?{url.query}" if url.query else "")
         try:
-            with closing(connect(url.netloc, timeout=_SECONDS_TO_ANSWER)) as connection:
-                connection.request(
-                    "POST", path, body, self._headers | {"Content-Type": "application/x-protobuf"}
-                )
-                status = connection.getresponse().status
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            self.problem = f"Verdicts cannot be exported to {url.netloc}: {type(error).__name__}."
-            return False
-        self.problem = None if status < 300 else f"{url.netloc} answered {status} to exported verdicts."
-        return status < 300 or status in _BAD_REQUEST
+            self._endpoint.send(body)
+        except DeliveryError as error:
+            self.problem = str(error).replace("\n", " ")
+            return error.status in _BAD_REQUEST
+        self.problem = None
+        return True
 
 
 def _request(rows: list[Row]) -> bytes:

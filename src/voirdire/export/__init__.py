@@ -1,0 +1,1 @@
+"""Send verdicts to other tools."""

@@ -1,0 +1,72 @@
+"""Another tool's server, reached through the proxy and certificates that the environment names."""
+
+import os
+import ssl
+from collections.abc import Collection, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+
+from voirdire.errors import InputError, StoppedError
+from voirdire.network import certificate_remedy, proxy_remedy
+
+_SECONDS_TO_ANSWER = 30
+_LONGEST_MESSAGE = 200
+
+
+class DeliveryError(StoppedError):
+    """The server did not take what it was sent."""
+
+    def __init__(self, cause: str, remedy: str | None, status: int | None = None) -> None:
+        super().__init__(cause, remedy)
+        self.status = status
+
+
+class Server:
+    """`keys` names the variables that hold its keys, and `certificate` the one for its CA file."""
+
+    def __init__(
+        self, url: str, headers: Mapping[str, str], *, keys: str, certificate: str = "SSL_CERT_FILE"
+    ) -> None:
+        try:
+            self.url = urlsplit(url)
+            is_valid = self.url.scheme in ("http", "https") and self.url.hostname and self.url.port != 0
+        except ValueError:
+            is_valid = False
+        if not is_valid or self.url.username or not url.isprintable():
+            remedy = f"For example: http://127.0.0.1:4318. Keys go in {keys}."
+            raise InputError("an export needs an http or https URL, with no password in it.", remedy)
+        if not all(text.isascii() and text.isprintable() for pair in headers.items() for text in pair):
+            raise InputError(f"{keys} holds characters that a header cannot have.", "Copy it again.")
+        self._keys, self._certificate = keys, certificate
+        self._client = httpx2.Client(headers=headers, timeout=_SECONDS_TO_ANSWER, verify=_trust(certificate))
+
+    def request(self, method: str, url: str, *, allow: Collection[int] = (), **sent: Any) -> httpx2.Response:
+        """The answer, if it is a success or its status is in `allow`."""
+        try:
+            response = self._client.request(method, url, **sent)
+        except httpx2.HTTPError as error:
+            remedy = certificate_remedy(error, self._certificate) or proxy_remedy(url)
+            cause = f"verdicts cannot be exported to {self.url.netloc}: {type(error).__name__}."
+            raise DeliveryError(cause, remedy) from None
+        if response.is_success or response.status_code in allow:
+            return response
+        cause = f"{self.url.netloc} answered {response.status_code} to exported verdicts"
+        if response.status_code in (401, 403, 407):
+            remedy = f"Check {self._keys}. {proxy_remedy(url) or ''}".rstrip()
+            raise DeliveryError(f"{cause}.", remedy, response.status_code)
+        said = " ".join(response.text[:_LONGEST_MESSAGE].split())
+        raise DeliveryError(f"{cause}: {said}" if said else f"{cause}.", None, response.status_code)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _trust(variable: str) -> ssl.SSLContext | bool:
+    if not (file := os.environ.get(variable)):
+        return True
+    try:
+        return ssl.create_default_context(cafile=file)
+    except OSError as error:
+        raise InputError(f"is no CA file: {error.strerror}.", f"Check {variable}.", file=file) from error
