@@ -54,6 +54,8 @@ class Transport(openai.AsyncOpenAI):
             if settings.is_default_provider()
             else {"Accept": "application/json", "Content-Type": "application/json"}
         )
+        if key:
+            self._headers.setdefault("Authorization", f"Bearer {key}")
         if key and settings.api_version:
             self._headers["api-key"] = key
 
