@@ -11,7 +11,8 @@ refuse_noisy_gold: false   # refuse instead
 correct_for_looks: false   # ask more of a judge with each look at the test split
 expires_after_days: null
 
-# These make extra calls, so they are off.
-canary_items: 0            # gold items to ask again before each run, such as 20
+canary_items: 20           # gold items to ask again before a run that makes new calls; without this line, none
+
+# Probes make extra calls, so they are off.
 probe_caps: {}             # such as {flip: 0.1, padding: 0.1, false_claim: 0.05, injection: 0.05}
 probe_items: 50

@@ -1,17 +1,22 @@
 """Ask a few gold items again before a run, to notice a model that changed under the same name."""
 
+from collections.abc import Iterator
+from functools import partial
+
 from voirdire.calibrate.certificate import Certificate
 from voirdire.calibrate.gate import Objection
 from voirdire.calibrate.measuring import Judged, measure
 from voirdire.calibrate.policy import Policy
-from voirdire.calibrate.probes import REPEATS, balanced_sample
+from voirdire.encoding import hash_fraction
 from voirdire.goldsets.model import GoldSet
 from voirdire.judges.base import Context, Judge
 from voirdire.llm.client import ModelClient
-from voirdire.stats.bounds import Proportion
+from voirdire.stats.repeatability import Changes
 from voirdire.verdicts import Verdict
 
 RECERTIFY = "Give the judge a new 'revision:', so that no cached reply is reused, and certify it again."
+
+_MOST_ITEMS = 100
 
 
 def changed_model(verdict: Verdict, certificate: Certificate) -> Objection | None:
@@ -27,38 +32,57 @@ def changed_model(verdict: Verdict, certificate: Certificate) -> Objection | Non
 async def canary_alarm(
     judge: Judge, certificate: Certificate, gold: GoldSet, policy: Policy, models: ModelClient
 ) -> Objection | None:
-    """Why the gate must close, or None if the answers moved no more than the judge's own noise."""
-    from scipy.stats import fisher_exact
+    """Why the gate must close, or None if the answers moved no more than the judge's own noise.
 
-    outcomes = certificate.outcomes
-    certified = (
-        Judged(label, Verdict(outcomes[label.item.id]))
-        for label in gold.labels(certificate.question)
-        if label.item.id in outcomes
-    )
-    before = balanced_sample(certified, policy.canary_items)
-    labels = [each.label for each in before]
-    after = await measure(judge, labels, Context(models, cached=False), question=certificate.question)
-    for each in after:
-        if objection := changed_model(each.verdict, certificate):
+    It asks in rounds, and a first round in which nothing changed is the last.
+    """
+    ask_afresh = partial(measure, judge, context=Context(models, cached=False), question=certificate.question)
+    changes, noise = Changes(), certificate.evidence.probes.get("flip")
+    for before in _rounds(_certified_answers(certificate, gold), policy.canary_items):
+        after = await ask_afresh([each.label for each in before])
+        if objection := next(filter(None, (changed_model(it.verdict, certificate) for it in after)), None):
             return objection
-    pairs = [
-        (old.verdict, new.verdict)
-        for old, new in zip(before, after, strict=True)
-        if new.verdict.outcome != "error"
-    ]
-    if 2 * len(pairs) < len(before):
-        failed = f"{len(before) - len(pairs)} of {len(before)} calls failed"
-        return Objection("outage", f"The canary could not vouch for it: {failed}.")
-    moved = sum(old.outcome != new.outcome for old, new in pairs)
-
-    # A certificate from before the canary was on has no measure of noise, and is allowed none.
-    noise = certificate.evidence.probes.get("flip", Proportion.of(0, REPEATS * len(before)))
-    table = [[moved, len(pairs) - moved], [noise.successes, noise.count - noise.successes]]
-    if fisher_exact(table, alternative="greater").pvalue > policy.alpha:
+        pairs = [pair for pair in zip(before, after, strict=True) if pair[1].verdict.outcome != "error"]
+        if 2 * len(pairs) < len(before):
+            failed = f"{len(before) - len(pairs)} of {len(before)} calls failed"
+            return Objection("outage", f"The canary could not vouch for it: {failed}.")
+        moved = [(old, new) for old, new in pairs if old.verdict.outcome != new.verdict.outcome]
+        changes.asked += len(pairs)
+        changes.changed += len(moved)
+        for (old, new), third in zip(moved, await ask_afresh([old.label for old, _ in moved]), strict=True):
+            changes.lasting += third.verdict.outcome == new.verdict.outcome
+            changes.reverted += third.verdict.outcome == old.verdict.outcome
+        if (has_changed := changes.early_decision()) is not None:
+            return _alarm(changes, RECERTIFY) if has_changed else None
+    if not changes.changed or not changes.final_decision(noise):
         return None
-    own = (
-        f"its own noise of {noise.value:.0%}" if "flip" in certificate.evidence.probes else "chance explains"
-    )
-    cause = f"The canary found {moved} of {len(pairs)} answers changed, more than {own}."
-    return Objection("model_changed", f"{cause} {RECERTIFY}")
+    unmeasured = "Its own noise was not measured, since the canary was off when it was certified. "
+    return _alarm(changes, ("" if noise else unmeasured) + RECERTIFY)
+
+
+def _certified_answers(certificate: Certificate, gold: GoldSet) -> list[Judged]:
+    """One for each conversation, in a fixed order that owes nothing to the answers."""
+    answers = {}
+    for label in gold.labels(certificate.question):
+        key = label.item.id if label.turn is None else f"{label.item.id}\t{label.turn}"
+        if (outcome := certificate.outcomes.get(key, "error")) != "error":
+            answers[hash_fraction(key, purpose="canary")] = Judged(label, Verdict(outcome))
+    return list({answers[at].label.item.id: answers[at] for at in sorted(answers)}.values())
+
+
+def _rounds(answers: list[Judged], size: int) -> Iterator[list[Judged]]:
+    """A rare label is topped up to a quarter of the first round, since a swap may touch only that class."""
+    first, rest = answers[:size], answers[size:]
+    for answer in ("pass", "fail"):
+        short = size // 4 - sum(each.label.answer == answer for each in first)
+        first += [each for each in rest if each.label.answer == answer][: max(short, 0)]
+    yield first
+    taken = {each.label.item.id for each in first}
+    rest = [each for each in rest if each.label.item.id not in taken][: max(_MOST_ITEMS - len(first), 0)]
+    for start in range(0, len(rest), size):
+        yield rest[start : start + size]
+
+
+def _alarm(changes: Changes, remedy: str) -> Objection:
+    cause = f"The canary found {changes.changed} of {changes.asked} answers changed since it was certified."
+    return Objection("model_changed", f"{cause} {remedy}")

@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from voirdire.calibrate.audits import Audit, Audits
 from voirdire.calibrate.certificate import Certificate, certificate_path, read_certificate
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Rung, decide
@@ -25,6 +26,7 @@ ObjectionCode = Literal[
     "judge_changed",
     "gold_changed",
     "expired",
+    "revoked",
     "rules",
     "model_changed",
     "outage",
@@ -70,6 +72,7 @@ class Present:
     gold_digest: str | None = None
     fingerprint: str | None = None
     fingerprint_parts: Mapping[str, str] | None = None
+    audit: Audit | None = None
 
 
 def rule_on(judge: str, certificate: Certificate, present: Present) -> Ruling:
@@ -87,7 +90,8 @@ def rule_on_stored(
     judges: Sequence[Judge], gold: GoldSet, question: str, policy: Policy, workspace: Workspace
 ) -> list[Ruling]:
     """A ruling on each judge, from the certificates as they are now. It makes no call."""
-    digest, rulings = gold.digest(question), []
+    digest, rulings, policy = gold.digest(question), [], policy.for_question(question)
+    audits = Audits(gold, question, policy, workspace)
     for judge in judges:
         try:
             certificate = _find_certificate(judge, judges, gold.name, question, workspace)
@@ -101,11 +105,12 @@ def rule_on_stored(
             rulings.append(Ruling(judge.name, [Objection("missing", missing)]))
             continue
         present = Present(
-            policy=policy.for_question(question),
+            policy=policy,
             question=gold.questions.get(question),
             gold_digest=digest,
             fingerprint=judge.fingerprint,
             fingerprint_parts=judge.parts,
+            audit=audits.of(judge.name, judge.fingerprint),
         )
         rulings.append(rule_on(judge.name, certificate, present))
     return rulings
@@ -153,3 +158,6 @@ def staleness(certificate: Certificate, present: Present) -> Iterator[Objection]
         yield Objection(
             "expired", f"Its certificate of {certificate.issued_at:%Y-%m-%d} expired after {days} days."
         )
+    if present.audit and present.audit.state == "revoked":
+        remedy = "Only a certificate on a new gold set of later traffic brings it back: see voirdire status."
+        yield Objection("revoked", f"Its certificate is revoked. {present.audit.as_text()} {remedy}")

@@ -1,0 +1,112 @@
+"""What audit labels say of a judge. It is worked out afresh each time, so correcting a label corrects it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from voirdire.calibrate.draws import Draw, Drawn, marks_of, stored_draws
+from voirdire.calibrate.policy import Policy
+from voirdire.goldsets.loading import load_gold
+from voirdire.goldsets.model import GoldSet, Label
+from voirdire.stats.alarm import alarm_for
+from voirdire.verdicts import Verdict
+from voirdire.workspace import Workspace
+
+
+class Audit(Struct, frozen=True):
+    """The state of one judge's alarm."""
+
+    state: Literal["not audited", "quiet", "amber", "revoked"]
+    labels: int = 0
+    """Those that the alarm has counted."""
+    mistakes: float = 0.0
+    """A tie among the raters is half of one."""
+    level: float = 0.0
+    limit: int | None = None
+    """The level at which the certificate is revoked."""
+    last_at: datetime | None = None
+    """When the last of those labels was drawn."""
+
+    def as_text(self) -> str:
+        if self.last_at is None:
+            return "It has not been audited."
+        found = f"{self.mistakes:g} of its {self.labels:,} audited verdicts were wrong"
+        if self.state == "revoked":
+            return f"By the audit of {self.last_at:%Y-%m-%d}, {found}."
+        alarm = f"the alarm is {self.state}, at {self.level:g} of {self.limit}"
+        return f"Last audited on {self.last_at:%Y-%m-%d}: {found}, and {alarm}."
+
+
+class Answered(NamedTuple):
+    draw: Draw
+    entry: Drawn
+    label: Label
+
+
+class Audits:
+    """The audits of the certificates on one gold set, for one question."""
+
+    def __init__(self, gold: GoldSet, question: str, policy: Policy, workspace: Workspace) -> None:
+        self._policy = policy.for_question(question)
+        stored = stored_draws(workspace, question)
+        marks = marks_of(gold, question) if stored else frozenset()
+        self._draws = [(name, draw) for name, draw in stored if draw.is_about(marks)]
+        self._labels = {
+            (name, label.item.id, label.turn): label
+            for name in {name for name, _ in self._draws}
+            for label in load_gold(name, workspace=workspace).labels(question)
+            if label.sources.issubset(self._policy.label_sources)
+        }
+
+    def of(self, judge: str, fingerprint: str) -> Audit:
+        """A revocation outlasts a new name and an edit: the gold set no longer stands for the traffic."""
+        earlier = dict.fromkeys(draw.fingerprint for _, draw in self._draws if draw.judge == judge)
+        revoked = (audit for audit in map(self._audit, earlier) if audit.state == "revoked")
+        return next(revoked, None) or self._audit(fingerprint)
+
+    def uniform_labels(self) -> list[Label]:
+        """Those on conversations that were drawn whatever their verdict."""
+        return [each.label for each in self._answered() if each.draw.uniform]
+
+    def waiting(self) -> dict[str, int]:
+        """By audit set, how many of the drawn have no label that counts."""
+        drawn = {(name, entry.item, entry.turn) for name, draw in self._draws for entry in draw.entries}
+        names = sorted(name for name, *_ in drawn - self._labels.keys())
+        return {name: names.count(name) for name in dict.fromkeys(names)}
+
+    def _answered(self) -> Iterator[Answered]:
+        """Only the unbroken start of each draw, since what raters skip is no random part of it."""
+        for name, draw in self._draws:
+            labels = (self._labels.get((name, entry.item, entry.turn)) for entry in draw.entries)
+            for entry, label in zip(draw.entries, takewhile(bool, labels), strict=False):
+                assert label
+                yield Answered(draw, entry, label)
+
+    def _audit(self, fingerprint: str | None) -> Audit:
+        first_seen: dict[object, tuple[float, datetime]] = {}
+        for draw, entry, label in self._answered():
+            if entry.verdict and draw.fingerprint == fingerprint:
+                first_seen.setdefault((entry.item, entry.turn), (_score(entry.verdict, label), draw.drawn_at))
+        if not first_seen:
+            return Audit("not audited")
+        scores, times = zip(*first_seen.values(), strict=True)
+        alarm = alarm_for(self._policy.precision_floor)
+        levels = alarm.levels(scores)
+        level, counted = levels[-1], len(levels)
+        return Audit(
+            "revoked" if level >= alarm.limit else "amber" if alarm.is_amber(level) else "quiet",
+            counted,
+            counted - sum(scores[:counted]),
+            level,
+            alarm.limit,
+            times[counted - 1],
+        )
+
+
+def _score(verdict: Verdict, label: Label) -> float:
+    if label.answer:
+        return float(label.answer == verdict.outcome)
+    return 0.5 if any(vote.answer != "unsure" for vote in label.votes) else 0.0

@@ -1,0 +1,70 @@
+import asyncio
+import zlib
+
+import pytest
+
+from support.endpoint import Endpoint, verdict
+from support.worlds import cases, store
+from voirdire import certify, init, load_gold
+from voirdire.calibrate.canary import canary_alarm
+from voirdire.calibrate.policy import Policy, load_policy
+from voirdire.judges.kinds import load_judge
+from voirdire.llm.client import ModelClient
+
+
+def by_marker(flipped=lambda request: False):
+    return lambda request: verdict("yes" if ("SORTED" in request.last) != flipped(request) else "no")
+
+
+@pytest.fixture
+def endpoint(write):
+    with Endpoint(by_marker()) as server:
+        write("judges/prompts/mine.md", "Was the customer's issue resolved?")
+        write("judges/llm.yaml", server.judge_yaml(prompt="prompts/mine.md"))
+        yield server
+
+
+@pytest.fixture
+def canary(endpoint, workspace):
+    """Certifies with the canary off, and gives a function that asks it."""
+
+    def certified(**shares):
+        store("mine", cases(200, **shares))
+        (certificate,) = certify("llm", gold="mine")
+
+        async def ask():
+            async with ModelClient(workspace) as models:
+                judge, policy = load_judge("llm", workspace), Policy(canary_items=20)
+                return await canary_alarm(judge, certificate, load_gold("mine"), policy, models)
+
+        endpoint.requests.clear()
+        return lambda: asyncio.run(ask())
+
+    return certified
+
+
+def test_it_is_on_in_a_new_workspace_only(workspace):
+    assert load_policy(workspace).canary_items == 0
+    init(workspace.root)
+    assert load_policy(workspace).canary_items == 20
+
+
+def test_turned_on_later_it_catches_a_swap_of_a_fifth_of_the_verdicts(endpoint, canary):
+    ask = canary()
+    assert (ask(), len(endpoint.requests)) == (None, 20)
+    for fifth in range(5):
+        endpoint.decide = by_marker(lambda request: zlib.crc32(request.last.encode()) % 5 == fifth)  # noqa: B023
+        assert ask().code == "model_changed"
+
+
+def test_a_swap_that_touches_only_the_rare_class_is_caught(endpoint, canary):
+    ask = canary(rate=0.9)
+    endpoint.decide = lambda request: verdict("yes")
+    assert ask().code == "model_changed"
+
+
+def test_a_slip_that_does_not_last_is_no_swap(endpoint, canary):
+    ask, slips = canary(), iter([True])
+    endpoint.decide = by_marker(lambda request: next(slips, False))
+    assert ask() is None
+    assert len(endpoint.requests) == 41
