@@ -27,10 +27,10 @@ def test_init_makes_the_five_folders_and_overwrites_nothing(cli, write, workspac
     assert voirdire.init() == []
 
 
-def test_the_shipped_policy_is_the_defaults(workspace):
+def test_the_shipped_policy_is_the_defaults_with_the_canary_on(workspace):
     defaults = load_policy(workspace)
     voirdire.init()
-    assert load_policy(workspace) == defaults
+    assert load_policy(workspace).model_dump() == defaults.model_dump() | {"canary_items": 20}
 
 
 def test_a_workspace_is_found_from_a_folder_inside_it(workspace, monkeypatch):

@@ -5,9 +5,9 @@ import pytest
 
 from support.endpoint import Endpoint, verdict
 from support.worlds import cases, store
-from voirdire import certify, init, load_gold
+from voirdire import certify, load_gold
 from voirdire.calibrate.canary import canary_alarm
-from voirdire.calibrate.policy import Policy, load_policy
+from voirdire.calibrate.policy import Policy
 from voirdire.judges.kinds import load_judge
 from voirdire.llm.client import ModelClient
 
@@ -43,12 +43,7 @@ def canary(endpoint, workspace):
     return certified
 
 
-def test_it_is_on_in_a_new_workspace_only(workspace):
-    assert load_policy(workspace).canary_items == 0
-    init(workspace.root)
-    assert load_policy(workspace).canary_items == 20
-
-
+@pytest.mark.slow
 def test_turned_on_later_it_catches_a_swap_of_a_fifth_of_the_verdicts(endpoint, canary):
     ask = canary()
     assert (ask(), len(endpoint.requests)) == (None, 20)

@@ -103,7 +103,7 @@ def test_a_judge_that_fails_the_canary_scores_on_no_worker(endpoint, run, write)
     write("calibrate/policy.yaml", "canary_items: 20")
     endpoint.decide = lambda request: verdict("no" if "SORTED" in request.last else "yes")
     assert run().resolution.scored_by == {"ticket": 200}
-    assert len(endpoint.requests) == 20
+    assert len(endpoint.requests) == 40  # each changed answer is asked for again
 
 
 def test_a_bad_key_ends_the_run_and_stores_nothing(endpoint, run, workspace):
