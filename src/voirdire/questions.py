@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from voirdire.scales.base import Scale
-from voirdire.scales.yes_no import Class, YesNo
+from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level
 
 
@@ -11,8 +11,8 @@ class Question(Struct, frozen=True):
     name: str
     level: Level = "conversation"
     certified_class: Class = "pass"
-    """The verdict whose precision is certified."""
-    scale: Scale = YesNo()
+    """For a yes/no question, the verdict whose precision is certified."""
+    scale: Scale = YES_NO
 
 
 def default_question(name: str, *, per_turn: bool = False) -> Question:

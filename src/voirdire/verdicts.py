@@ -7,7 +7,11 @@ from msgspec import Struct
 RESOLVED = "resolved"
 FIRST_FAILURE = "first-failure"
 
-Outcome = Literal["pass", "fail", "abstain", "error"]
+Outcome = Literal["pass", "fail", "value", "abstain", "error"]
+"""`value` answers a question that is not yes or no."""
+
+Value = int | str
+"""An answer on a question's scale: a rating, a class, a preference, or `pass` or `fail`."""
 
 Level = Literal["conversation", "turn", "location"]
 """What a question is asked of: the whole conversation, each turn, or "where did it first go wrong?"."""
@@ -38,7 +42,18 @@ class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
     """The member of a cascade that gave the answer."""
     models: tuple[str, ...] = ()
     """The model versions that answered, as their servers named them."""
+    value: Value | None = None
+    """With the outcome `value`: the rating, the class, or the preference `a`, `b` or `tie`."""
+    score: float | None = None
+    """The number that a judge gave, from which a threshold makes `pass` or `fail`."""
+    orders: tuple[Value, ...] = ()
+    """For a pair: the preference with A shown first, and with B shown first. Both name A as `a`."""
 
     @property
     def answered(self) -> bool:
-        return self.outcome in ("pass", "fail")
+        return self.outcome in ("pass", "fail", "value")
+
+    @property
+    def given(self) -> Value | None:
+        """The answer on any scale, or None if there is none."""
+        return self.outcome if self.outcome in ("pass", "fail") else self.value

@@ -95,6 +95,6 @@ def test_a_damaged_cache_is_made_again(mirror):
 
 
 def test_a_newer_card_asks_for_an_upgrade(write):
-    write("goldsets/future/card.yaml", "version: 2\nsomething_new: 1\n")
+    write("goldsets/future/card.yaml", "version: 99\nsomething_new: 1\n")
     with pytest.raises(InputError, match="Upgrade"):
         load_gold("future")

@@ -130,7 +130,7 @@ def test_abc_eval_gives_the_papers_table_3(gold, shared):
 
 
 def test_ratings_and_failures_are_kept(gold):
-    assert Counter(vote.rating for vote in gold("ab-redial").votes) == {1: 43, 2: 189, 3: 404}
+    assert Counter(vote.rating for vote in gold("ab-redial").votes_on("resolved")) == {1: 43, 2: 189, 3: 404}
     assert len(gold("crs-arena").labels("relevant")) == 2230
     assert sum(len(vote.note.splitlines()) for vote in gold("agentrx-retail").votes) == 39
 
@@ -153,3 +153,28 @@ def test_certify_and_show_reproduce_table_3(cli, shared):
         figures = [found["against_raters"]["f1"], found["against_raters"]["accuracy"]]
         figures += [people["ceiling"]["f1"]["value"], people["pairwise_agreement"]]
         assert [round(100 * figure, 1) for figure in figures] == list(row.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "question", "items", "votes", "figure", "alpha"),
+    [
+        ("mtrag", "faithfulness", 477, 1419, "ordinal_alpha", 0.4700),
+        ("mtrag", "faithfulness-rating", 477, 1419, "ordinal_alpha", 0.4700),
+        ("mtrag", "appropriateness", 477, 1413, "ordinal_alpha", 0.0639),
+        ("mtrag", "naturalness", 477, 1413, "ordinal_alpha", 0.3178),
+        ("mtrag", "completeness", 477, 1411, "ordinal_alpha", 0.2635),
+        ("cebab-aspects", "sentiment", 1008, 4032, "krippendorff_alpha", 0.7419),
+        ("ab-redial", "task-completion", 200, 636, "ordinal_alpha", 0.3145),
+    ],
+)
+def test_agreement_on_ratings_classes_and_pairs(gold, cli, name, question, items, votes, figure, alpha):
+    shown = cli("gold", "show", name, "--question", question, "--json").json
+    assert (shown["items"], shown["votes"]) == (items, votes)
+    assert shown["agreement"][figure] == pytest.approx(alpha, abs=5e-5)
+
+
+def test_a_turn_rating_of_ab_redial_is_on_the_reply_that_was_rated(gold):
+    labels = [label for label in gold("ab-redial").labels("relevance") if label.item.id == "86"]
+    replies = [label.item.conversation.turns()[label.turn - 1].reply_text for label in labels]
+    assert [reply.split()[0] for reply in replies] == ["Have", "It", "Um"]
+    assert [label.votes[1].value for label in labels[:2]] == [4, 1]

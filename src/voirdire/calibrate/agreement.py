@@ -3,18 +3,21 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import combinations
-from typing import Literal
+from itertools import chain, combinations
+from statistics import fmean
 
 import numpy as np
 from msgspec import Struct, structs
 
-from voirdire.goldsets.model import Answer, GoldSet, Label, Source, Split, Vote
+from voirdire.goldsets.model import GoldSet, Label, Source, Split, Vote
+from voirdire.scales.base import UNSURE, Scale
+from voirdire.scales.rating import MAX_POINTS
+from voirdire.scales.yes_no import YES_NO
 from voirdire.stats.agreement import chance_corrected, krippendorff_alpha
-from voirdire.stats.classification import ClassMetrics, class_metrics, cohen_kappa
+from voirdire.stats.classification import ClassMetrics, class_metrics
 from voirdire.stats.estimate import Estimate
-
-MAX_SCALE_POINTS = 21
+from voirdire.stats.kappa import weighted_kappa
+from voirdire.verdicts import Value
 
 
 class PairAgreement(Struct, frozen=True):
@@ -23,7 +26,7 @@ class PairAgreement(Struct, frozen=True):
     """Those on which both gave a definite answer."""
     agreement: float
     cohen_kappa: Estimate
-    """On `pass` and `fail`, whichever failing turns were named."""
+    """On the answers, whichever failing turns were named. For ratings it has quadratic weights."""
 
 
 class RaterScore(Struct, frozen=True):
@@ -37,15 +40,18 @@ class RaterScore(Struct, frozen=True):
     compared: int
     """The votes for which the others had a majority."""
     against_others: ClassMetrics
+    """For a yes/no question."""
+    score: float | None = None
+    """For any other: the mean score, as the gate would give it."""
 
 
 class Dispute(Struct, frozen=True):
-    """An item, or one of its turns, that got both `pass` and `fail`, or different failing turns."""
+    """An item, or one of its turns, that got different answers, or different failing turns."""
 
     item: str
     turn: int | None
-    votes: list[tuple[str | None, Answer]]
-    label: Literal["pass", "fail"] | None
+    votes: list[tuple[str | None, Value]]
+    label: Value | None
     adjudicated: bool
 
 
@@ -62,9 +68,9 @@ class RaterAgreement(Struct, frozen=True):
     unsure_votes: int
     pairwise_agreement: float | None
     krippendorff_alpha: float | None
-    """Nominal, on `pass` and `fail`."""
+    """Nominal."""
     ordinal_alpha: float | None
-    """On the ratings from which the answers were derived."""
+    """On the ratings, or on those from which `pass` and `fail` were derived."""
     fleiss_kappa: float | None
     gwet_ac1: float | None
     intervals: dict[str, Estimate]
@@ -77,6 +83,8 @@ class RaterAgreement(Struct, frozen=True):
     per_rater: list[RaterScore]
     disputed: list[Dispute]
     """The most evenly split first."""
+    score: float | None = None
+    """In place of `ceiling` on other scales: the mean score of a vote against the others on its item."""
 
 
 def rater_agreement(gold: GoldSet, question: str | None = None, split: Split = "all") -> RaterAgreement:
@@ -85,14 +93,19 @@ def rater_agreement(gold: GoldSet, question: str | None = None, split: Split = "
     labels = [structs.replace(label, votes=_one_each(label.votes)) for label in gold.labels(question, split)]
     votes = [vote for label in labels for vote in label.votes]
     shared = [label for label in labels if len(label.votes) > 1]
-    answers = _answer_counts(shared)
+    scale = gold.scale_of(question)
+    answers = _answer_counts(shared, scale)
     groups = [label.item.group for label in shared]
     intervals = {
         "krippendorff_alpha": krippendorff_alpha(answers, groups),
-        "ordinal_alpha": _ordinal_alpha(shared, groups),
+        "ordinal_alpha": krippendorff_alpha(answers, groups, ordinal=True)
+        if scale.ordered
+        else _ordinal_alpha(shared, groups),
         **structs.asdict(chance_corrected(answers, groups)),
     }
-    tables = _against_others(shared, gold.questions[question].certified_class)
+    yes_or_no = scale == YES_NO
+    tables = _against_others(shared if yes_or_no else [], gold.questions[question].certified_class)
+    scores = _scores([] if yes_or_no else shared, scale)
     everyone: Counter[tuple[str, int]] = Counter()
     for table in tables.values():
         everyone.update(table)
@@ -106,9 +119,10 @@ def rater_agreement(gold: GoldSet, question: str | None = None, split: Split = "
         **{name: estimate.value for name, estimate in intervals.items()},
         intervals=intervals,
         note=intervals["krippendorff_alpha"].note,
-        ceiling=class_metrics(_rows(everyone, 6)) if compared else None,
-        pairs=_pairs(shared),
-        per_rater=_rater_scores(votes, tables),
+        ceiling=class_metrics(_rows(everyone, 6)) if compared and yes_or_no else None,
+        pairs=_pairs(shared, scale),
+        per_rater=_rater_scores(votes, tables, scores),
+        score=fmean(chain.from_iterable(scores.values())) if scores else None,
         disputed=_disputes(shared, [vote for vote in gold.votes_on(question) if vote.adjudication]),
     )
 
@@ -118,23 +132,35 @@ def _one_each(votes: Sequence[Vote]) -> tuple[Vote, ...]:
     return tuple({index if v.rater is None else v.rater: v for index, v in enumerate(votes)}.values())
 
 
-def _said(vote: Vote) -> tuple[str, int]:
+def _said(vote: Vote) -> tuple[Value, int]:
     """Raters who name different failing turns disagree."""
-    return vote.answer, vote.at_turn or 0
+    return UNSURE if vote.given is None else vote.given, vote.at_turn or 0
 
 
-def _definite(label: Label) -> Counter[tuple[str, int]]:
+def _definite(label: Label) -> Counter[tuple[Value, int]]:
     return Counter(_said(vote) for vote in label.votes if vote.answer != "unsure")
 
 
-def _answer_counts(labels: Sequence[Label]) -> list[list[int]]:
+def _answer_counts(labels: Sequence[Label], scale: Scale) -> list[list[int]]:
     given = [_definite(label) for label in labels]
-    failures = sorted({said for counts in given for said in counts} - {("pass", 0)}) or [("fail", 0)]
-    return [[counts[said] for said in (("pass", 0), *failures)] for counts in given]
+    seen = {said for counts in given for said in counts}
+    columns = [
+        (value, turn)
+        for value in scale.values
+        for turn in sorted(turn for said, turn in seen if said == value) or [0]
+    ]
+    return [[counts[said] for said in columns] for counts in given]
 
 
-def _count(label: Label, answer: str) -> int:
-    return sum(vote.answer == answer for vote in label.votes)
+def _scores(labels: Iterable[Label], scale: Scale) -> dict[str | None, list[float]]:
+    scores = defaultdict(list)
+    for label in labels:
+        definite = [(vote.rater, vote.given) for vote in label.votes if vote.given is not None]
+        for index, (rater, said) in enumerate(definite):
+            others = [other for place, (_, other) in enumerate(definite) if place != index]
+            if others and scale.commits(said):
+                scores[rater].append(scale.score(said, others))
+    return dict(scores)
 
 
 def _rows(cells: Mapping[tuple[str, int], int], columns: int) -> np.ndarray:
@@ -151,8 +177,8 @@ def _ordinal_alpha(labels: Sequence[Label], groups: Sequence[str]) -> Estimate:
     scale = sorted({rating for counts in ratings for rating in counts})
     if labels and not scale:
         return Estimate.undefined("the votes are not ratings on a scale")
-    if len(scale) > MAX_SCALE_POINTS:
-        return Estimate.undefined(f"the scale has more than {MAX_SCALE_POINTS} points")
+    if len(scale) > MAX_POINTS:
+        return Estimate.undefined(f"the scale has more than {MAX_POINTS} points")
     return krippendorff_alpha(
         [[counts[point] for point in scale] for counts in ratings], groups, ordinal=True
     )
@@ -171,7 +197,9 @@ def _against_others(labels: Iterable[Label], positive: str) -> dict[str | None, 
 
 
 def _rater_scores(
-    votes: Iterable[Vote], tables: Mapping[str | None, Counter[tuple[str, int]]]
+    votes: Iterable[Vote],
+    tables: Mapping[str | None, Counter[tuple[str, int]]],
+    scores: Mapping[str | None, list[float]],
 ) -> list[RaterScore]:
     given: dict[str, Counter[str]] = defaultdict(Counter)
     for vote in votes:
@@ -184,40 +212,56 @@ def _rater_scores(
             votes=answers.total(),
             unsure=answers["unsure"],
             pass_rate=answers["pass"] / definite if (definite := answers["pass"] + answers["fail"]) else None,
-            compared=tables[rater].total() if rater in tables else 0,
+            compared=tables[rater].total() if rater in tables else len(scores.get(rater, ())),
+            score=fmean(scores[rater]) if rater in scores else None,
             against_others=class_metrics(_rows(tables[rater], 6)) if rater in tables else alone,
         )
         for rater, answers in sorted(given.items())
     ]
 
 
-def _pairs(labels: Iterable[Label]) -> list[PairAgreement]:
-    cells: dict[tuple[str, str], Counter[tuple[str, int]]] = defaultdict(Counter)
+def _pairs(labels: Iterable[Label], scale: Scale) -> list[PairAgreement]:
+    place = {value: index for index, value in enumerate(scale.values)}
+    answers: dict[tuple[str, str], dict[str, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
     agreed: Counter[tuple[str, str]] = Counter()
     for label in labels:
         named = [(v.rater, _said(v)) for v in label.votes if v.rater and v.answer != "unsure"]
         for (one, first), (other, second) in combinations(sorted(named), 2):
-            cells[one, other][label.item.group, 2 * (first[0] == "fail") + (second[0] == "fail")] += 1
+            answers[one, other][label.item.group].append((place[first[0]], place[second[0]]))
             agreed[one, other] += first == second
+
+    @cache  # A crowd has thousands of pairs, most with the same few small tables.
+    def kappa(groups: tuple[tuple[tuple[int, int], ...], ...]) -> Estimate:
+        first, second, group = zip(
+            *((*both, n) for n, each in enumerate(groups) for both in each), strict=True
+        )
+        return weighted_kappa(first, second, group, size=len(place), ordered=scale.ordered)
+
     pairs = []
-    kappa = cache(cohen_kappa)  # A crowd has thousands of pairs, most with the same few small tables.
-    for raters in sorted(cells):
-        table = _rows(cells[raters], 4)
-        items, rows = int(table.sum()), tuple(sorted(map(tuple, table.tolist())))
-        pairs.append(PairAgreement(raters, items, agreed[raters] / items, kappa(rows)))
+    for raters in sorted(answers):
+        groups = tuple(sorted(tuple(sorted(each)) for each in answers[raters].values()))
+        items = sum(map(len, groups))
+        pairs.append(PairAgreement(raters, items, agreed[raters] / items, kappa(groups)))
     return pairs
+
+
+def _lead(label: Label) -> float:
+    """Of the commonest answer over the next, as a share of the votes."""
+    counts = Counter(vote.given for vote in label.votes if vote.given is not None)
+    first, second = sorted([0, *counts.values()], reverse=True)[:2]
+    return (first - second) / len(label.votes)
 
 
 def _disputes(labels: Iterable[Label], adjudications: Iterable[Vote]) -> list[Dispute]:
     settled = {(vote.item, vote.turn) for vote in adjudications}
     split = [label for label in labels if len(_definite(label)) > 1]
-    split.sort(key=lambda label: abs(_count(label, "pass") - _count(label, "fail")) / len(label.votes))
+    split.sort(key=_lead)
     return [
         Dispute(
             item=label.item.id,
             turn=label.turn,
-            votes=[(vote.rater, vote.answer) for vote in label.votes],
-            label=label.answer,
+            votes=[(vote.rater, _said(vote)[0]) for vote in label.votes],
+            label=label.given,
             adjudicated=(label.item.id, label.turn) in settled,
         )
         for label in split

@@ -7,13 +7,14 @@ from pydantic import Field, model_validator
 
 from voirdire.goldsets.model import DEFAULT_DEV_SHARE
 from voirdire.questions import Question
-from voirdire.scales.yes_no import Class
-from voirdire.verdicts import Level
+from voirdire.scales.kinds import StatedScale, read_scale
+from voirdire.scales.yes_no import YES_NO, Class
+from voirdire.verdicts import RESOLVED, Level
 from voirdire.workspace.definitions import Definition, YamlFile
 from voirdire.workspace.files import check_version
 
-FORMAT_VERSION = 1
-"""Of the card, and of the files beside it."""
+FORMAT_VERSION = 2
+"""Of the card, and of the files beside it. A set of yes/no questions alone is still written as version 1."""
 
 _CREDITS = ("description", "source", "licence", "citation", "labelled_by", "label_means", "limits")
 
@@ -51,20 +52,32 @@ class QuestionCard(Definition):
     level: Level = "conversation"
     """What is labelled: the conversation, each turn, or the location of the first failure."""
     certified_class: Class = "pass"
-    """The verdict whose precision is certified."""
+    """For a yes/no question, the verdict whose precision is certified."""
+    scale: StatedScale | None = None
+    """The answers, if not yes and no: a rating such as 1-5, a list of classes, or `pairwise`."""
     guideline: str = ""
     """What raters are asked. The labelling page shows it."""
 
     @classmethod
     def of(cls, question: Question) -> Self:
-        return cls(level=question.level, certified_class=question.certified_class)
+        scale = None if question.scale == YES_NO else question.scale.written
+        return cls(level=question.level, certified_class=question.certified_class, scale=scale)
 
     def question(self, name: str) -> Question:
-        return Question(name, self.level, self.certified_class)
+        return Question(name, self.level, self.certified_class, read_scale(self.scale or YES_NO.written))
+
+    @model_validator(mode="after")
+    def _level_suits_scale(self) -> Self:
+        scale = self.question("").scale
+        if self.level == "location" and scale != YES_NO:
+            raise ValueError("a question at level 'location' takes no scale")
+        if self.level == "turn" and scale.paired:
+            raise ValueError("a pair is judged as two whole conversations, and not turn by turn")
+        return self
 
 
 class Card(Definition):
-    version: int = FORMAT_VERSION
+    version: int = 1
     description: str = ""
     source: str = ""
     """Where the conversations come from."""
@@ -80,6 +93,12 @@ class Card(Definition):
     """The first is the main one."""
     download: Download | None = None
     """For a public set. Without it, the items and votes are in files beside the card."""
+
+    @model_validator(mode="after")
+    def _resolved_is_yes_or_no(self) -> Self:
+        if RESOLVED in self.questions and self.questions[RESOLVED].question(RESOLVED).scale != YES_NO:
+            raise ValueError(f"'{RESOLVED}' is a yes/no question. Give a question with a scale another name")
+        return self
 
     def credit(self) -> dict[str, str]:
         return {key: text for key in _CREDITS if (text := getattr(self, key).strip())}

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from voirdire.goldsets.card import Card, QuestionCard
+from voirdire.goldsets.card import FORMAT_VERSION, Card, QuestionCard
 
 
 def new_card_text(card: Card, questions: Mapping[str, QuestionCard]) -> str:
@@ -15,6 +15,7 @@ def new_card_text(card: Card, questions: Mapping[str, QuestionCard]) -> str:
         **card.model_dump(exclude_unset=True),
         "dev_share": card.dev_share,
         "questions": _plain(questions),
+        **_version_needed(questions),
     }
     return _dumped(fields)
 
@@ -32,13 +33,23 @@ def with_questions(text: str, added: Mapping[str, QuestionCard]) -> str:
         fields["questions"].update(questions)
     else:
         fields["questions"] = questions
+    fields.update(_version_needed(added))
     edited = io.StringIO()
     editor.dump(fields, edited)
     return edited.getvalue()
 
 
 def _plain(questions: Mapping[str, QuestionCard]) -> dict[str, Any]:
-    return {name: entry.model_dump(mode="json", exclude_none=True) for name, entry in questions.items()}
+    return {
+        name: entry.model_dump(
+            mode="json", exclude_none=True, exclude={"certified_class"} if entry.scale else None
+        )
+        for name, entry in questions.items()
+    }
+
+
+def _version_needed(questions: Mapping[str, QuestionCard]) -> dict[str, int]:
+    return {"version": FORMAT_VERSION} if any(entry.scale for entry in questions.values()) else {}
 
 
 def _dumped(fields: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,18 +12,23 @@ from voirdire.encoding import digest, hash_fraction
 from voirdire.errors import InputError, suggest
 from voirdire.goldsets.first_failure import implied_votes
 from voirdire.questions import Question
-from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Verdict
+from voirdire.scales.base import Scale
+from voirdire.scales.yes_no import YES_NO
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Value, Verdict
 
 Source = Literal["human", "model", "environment"]
 """Who made a label: a person, a model, or a program from its own state ("by construction")."""
 
 Split = Literal["dev", "test", "all"]
-Answer = Literal["pass", "fail", "unsure"]
+Answer = Literal["pass", "fail", "value", "unsure"]
+"""`value` answers a question that is not yes or no."""
 
 Selection = Literal["random", "unknown", "purposive"]
 """How an item was chosen. Estimates that need a random sample leave `purposive` items out."""
 
 DEFAULT_DEV_SHARE = 0.3
+
+_YES_OR_NO: dict[Value | None, Literal["pass", "fail"]] = {"pass": "pass", "fail": "fail"}
 
 
 class Vote(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -42,6 +47,24 @@ class Vote(Struct, frozen=True, omit_defaults=True, gc=False):
     adjudication: bool = False
     """Settles the label and leaves the other votes as they are. The last one counts."""
     note: str = ""
+    value: Value | None = None
+    """With the answer `value`: the rating, the class or the preference."""
+    at_step: int | None = None
+    """The step within `at_turn` that the rater marked, from 1."""
+
+    @classmethod
+    def on(cls, scale: Scale, item: str, given: Value | None, **fields: Any) -> "Vote":
+        """A vote for one of the scale's values, or for "unsure" if `given` is None."""
+        if given is None:
+            return cls(item, "unsure", **fields)
+        if scale == YES_NO:
+            return cls(item, "pass" if given == "pass" else "fail", **fields)
+        return cls(item, "value", value=given, **fields)
+
+    @property
+    def given(self) -> Value | None:
+        """The answer on any scale, or None for "unsure"."""
+        return self.answer if self.answer in ("pass", "fail") else self.value
 
     @property
     def ballot(self) -> tuple[object, ...]:
@@ -51,7 +74,7 @@ class Vote(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def choice(self) -> tuple[object, ...]:
         """What two votes on one ballot must share to be the same vote."""
-        return (self.answer, self.at_turn, self.rating, self.source)
+        return (self.answer, self.at_turn, self.rating, self.source, self.value)
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -76,11 +99,20 @@ class Label(Struct, frozen=True):
     item: Item
     turn: int | None
     answer: Literal["pass", "fail"] | None
-    """None when the votes are tied or all unsure."""
+    """None when the votes are tied or all unsure, or the question is not yes or no."""
     at_turn: int | None
     votes: tuple[Vote, ...]
     """Without adjudications."""
     sources: frozenset[Source]
+    value: Value | None = None
+    """For a question that is not yes or no: the commonest vote, or for a rating the median."""
+    deciding: tuple[Value, ...] = ()
+    """The definite votes, or the adjudication alone. `Scale.score` holds a verdict against these."""
+
+    @property
+    def given(self) -> Value | None:
+        """The answer on any scale, or None if the votes settle on none."""
+        return self.answer or self.value
 
 
 class Recording(Struct, frozen=True):
@@ -116,6 +148,9 @@ class GoldSet:
             raise InputError(cause, suggest(name, self.questions))
         return name
 
+    def scale_of(self, question: str) -> Scale:
+        return self.questions[question].scale if question in self.questions else YES_NO
+
     def votes_on(self, question: str) -> list[Vote]:
         """With adjudications, and for the first failure with the votes that `resolved` implies."""
         stated = [vote for vote in self.votes if vote.question == question]
@@ -124,10 +159,16 @@ class GoldSet:
     def labels(self, question: str = RESOLVED, split: Split = "all") -> list[Label]:
         """The majority or adjudicated answer for all that has a vote, in order of item and turn."""
         cast: dict[tuple[str, int | None], list[Vote]] = defaultdict(list)
+        scale = self.scale_of(question)
+        allowed = {None, *scale.values}
         for vote in self.votes_on(question):
+            if vote.given not in allowed:
+                cause = f"the gold set '{self.name}' has the vote '{vote.given}' on '{vote.item}'"
+                remedy = "Mend the vote in votes.jsonl, or the question's scale in the card."
+                raise InputError(f"{cause}, and an answer to '{question}' is {scale.expected}.", remedy)
             cast[vote.item, vote.turn].append(vote)
         return [
-            _label(self.items[item], turn, cast[item, turn])
+            _label(self.items[item], turn, cast[item, turn], scale)
             for item, turn in sorted(cast, key=lambda target: (target[0], target[1] or 0))
             if split in ("all", self.split_of(self.items[item]))
         ]
@@ -144,14 +185,20 @@ class GoldSet:
             for label in labels
         ]
         items = {label.item.id: label.item for label in labels}
-        return digest([self.dev_share, votes, [digest(item) for item in items.values()]])
+        parts: list[object] = [self.dev_share, votes, [digest(item) for item in items.values()]]
+        if (scale := self.scale_of(question)) != YES_NO:
+            values = [sorted((v.rater or "", str(v.value)) for v in label.votes) for label in labels]
+            parts += [scale.written, values, [sorted(label.deciding) for label in labels]]
+        return digest(parts)
 
 
-def _label(item: Item, turn: int | None, cast: list[Vote]) -> Label:
+def _label(item: Item, turn: int | None, cast: list[Vote], scale: Scale) -> Label:
     votes = tuple(vote for vote in cast if not vote.adjudication)
     deciding = [vote for vote in cast if vote.adjudication][-1:] or votes
-    lead = sum((vote.answer == "pass") - (vote.answer == "fail") for vote in deciding)
-    answer: Literal["pass", "fail"] | None = "pass" if lead > 0 else "fail" if lead < 0 else None
+    definite = tuple(given for vote in deciding if (given := vote.given) is not None)
+    settled = definite[0] if len(definite) == 1 else scale.settle(definite)
+    answer = _YES_OR_NO.get(settled) if scale == YES_NO else None
     named = Counter(vote.at_turn for vote in deciding if vote.answer == "fail" and vote.at_turn is not None)
     at_turn = min(named, key=lambda turn: (-named[turn], turn)) if named and answer == "fail" else None
-    return Label(item, turn, answer, at_turn, votes, frozenset(vote.source for vote in deciding))
+    sources = frozenset(vote.source for vote in deciding)
+    return Label(item, turn, answer, at_turn, votes, sources, None if answer else settled, definite)

@@ -9,8 +9,11 @@ from voirdire.goldsets.cache import is_cached
 from voirdire.goldsets.card import read_card
 from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import GoldSet, Label
+from voirdire.scales.base import Scale, Written
 from voirdire.verdicts import Level
 from voirdire.workspace import Workspace, WorkspaceLike
+
+_OWN_KEYS = ("items", "undecided")
 
 
 class Listed(Struct, frozen=True):
@@ -26,6 +29,7 @@ class GoldSummary(Struct, frozen=True):
     name: str
     question: str
     level: Level
+    scale: Written
     questions: list[str]
     items: int
     groups: int
@@ -34,6 +38,7 @@ class GoldSummary(Struct, frozen=True):
     votes: int
     adjudications: int
     labels: dict[str, int]
+    """How many have each answer, and how many are `undecided`."""
     splits: dict[str, dict[str, int]]
     """The items and labels of `dev` and `test`."""
     raters: list[str]
@@ -65,11 +70,12 @@ def summarise(gold: GoldSet, question: str | None = None) -> GoldSummary:
     labels, items = gold.labels(question), gold.items.values()
     votes = [vote for label in labels for vote in label.votes]
     split = {item.id: gold.split_of(item) for item in items}
-    sizes = Counter(split.values())
+    sizes, scale = Counter(split.values()), gold.scale_of(question)
     return GoldSummary(
         name=gold.name,
         question=question,
         level=gold.questions[question].level,
+        scale=scale.written,
         questions=list(gold.questions),
         items=len(items),
         groups=len({item.group for item in items}),
@@ -77,9 +83,9 @@ def summarise(gold: GoldSet, question: str | None = None) -> GoldSummary:
         unlabelled=len(items) - len({label.item.id for label in labels}),
         votes=len(votes),
         adjudications=sum(vote.adjudication and vote.question == question for vote in gold.votes),
-        labels=_counts(labels),
+        labels=_counts(labels, scale),
         splits={
-            part: {"items": sizes[part], **_counts(it for it in labels if split[it.item.id] == part)}
+            part: {"items": sizes[part], **_counts((it for it in labels if split[it.item.id] == part), scale)}
             for part in ("dev", "test")
         },
         raters=sorted({vote.rater for vote in votes if vote.rater}),
@@ -91,6 +97,9 @@ def summarise(gold: GoldSet, question: str | None = None) -> GoldSummary:
     )
 
 
-def _counts(labels: Iterable[Label]) -> dict[str, int]:
-    answers = Counter(label.answer for label in labels)
-    return {"pass": answers["pass"], "fail": answers["fail"], "undecided": answers[None]}
+def _counts(labels: Iterable[Label], scale: Scale) -> dict[str, int]:
+    answers = Counter(label.given for label in labels)
+    counts = {
+        f"{value} (class)" if value in _OWN_KEYS else str(value): answers[value] for value in scale.values
+    }
+    return {**counts, "undecided": answers[None]}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,10 @@ from msgspec import Struct
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest
 from voirdire.errors import VoirdireError
+from voirdire.questions import Question
+from voirdire.scales.base import Scale, Written
+from voirdire.scales.kinds import read_scale
+from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import RESOLVED, Level, Verdict
 from voirdire.workspace import Workspace
 from voirdire.workspace.definitions import Definition
@@ -51,11 +55,15 @@ class Judge(ABC):
     calls_model: bool = False
     reads_transcript: bool = True
     fittings: tuple[Fitting, ...] = ()
+    scale: Scale = YES_NO
 
     @property
     def questions(self) -> tuple[str, ...]:
         """Every question answered. A judge with several sets `question` on each verdict."""
         return (self.question,)
+
+    def scale_of(self, question: str) -> Scale:
+        return self.scale
 
     def can_answer(self, question: str) -> bool:
         """A detector may be held to a question that goes by another name, where the user says so."""
@@ -89,6 +97,28 @@ class Judge(ABC):
         return digest(self.parts)
 
 
+class Wrapper(Judge):
+    """Asks another judge in a certain way, and stands in its place."""
+
+    def __init__(self, inner: Judge) -> None:
+        self.inner = inner
+        self.name, self.question, self.level, self.scale = (
+            inner.name,
+            inner.question,
+            inner.level,
+            inner.scale,
+        )
+        self.calls_model, self.reads_transcript = inner.calls_model, inner.reads_transcript
+        self.fittings = inner.fittings
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return self.inner.questions
+
+    def scale_of(self, question: str) -> Scale:
+        return self.inner.scale_of(question)
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where a definition came from, and how to reach what it refers to."""
@@ -98,6 +128,17 @@ class Origin:
     workspace: Workspace
     load: Callable[[str], Judge]
     """Loads another judge by name, for panels and cascades."""
+    questions: Mapping[str, Question] = field(default_factory=dict)
+    """Those that the judge is loaded for, as their gold set has them. The first is the main one."""
+
+    def question(self, name: str | None, scale: Written | None) -> Question:
+        """What a judge answers, from what its definition states and else from the gold set."""
+        if name is None:
+            main = next(iter(self.questions.values()), Question(RESOLVED))
+            name = RESOLVED if RESOLVED in self.questions or main.scale == YES_NO else main.name
+        if scale is not None:
+            return Question(name, scale=read_scale(scale))
+        return self.questions.get(name) or Question(name)
 
 
 class JudgeDefinition(Definition):
@@ -128,6 +169,8 @@ def overall(verdicts: Sequence[Verdict]) -> Verdict:
     """One verdict on the conversation: its own, or else `fail` at the first turn that fails."""
     if len(verdicts) == 1 and verdicts[0].turn is None:
         return verdicts[0]
+    if any(verdict.outcome == "value" for verdict in verdicts):
+        return Verdict("abstain", "Ratings or classes of turns give no verdict on the whole conversation.")
     for outcome in ("fail", "error", "pass"):
         for verdict in verdicts:
             if verdict.outcome == outcome:

@@ -25,10 +25,14 @@ class Combined(Judge):
         self.name = origin.name
         self.members = [origin.load(name) for name in names]
         self.question = definition.question or self.members[0].question
+        self.scale = self.members[0].scale
         for member in self.members:
             if member.questions != (self.question,):
                 cause = f"'{member.name}' answers '{', '.join(member.questions)}', and not '{self.question}'."
                 raise InputError(cause, "Combine judges of one question.")
+            if member.scale != self.scale:
+                cause = f"'{member.name}' and '{self.members[0].name}' answer on different scales."
+                raise InputError(cause, "Combine judges of one scale.")
         if len({member.name for member in self.members}) < len(self.members):
             raise InputError("a judge is named twice.", "Name each once. For repeats, use an llm's 'votes'.")
         if all(member.level == "location" for member in self.members):

@@ -1,9 +1,12 @@
 """The kinds of judge, and loading a judge by name."""
 
 import pkgutil
+from collections.abc import Iterable
+from functools import partial
 
 from voirdire.errors import InputError, suggest
 from voirdire.judges.base import Judge, JudgeDefinition, Origin
+from voirdire.questions import Question
 from voirdire.workspace import Workspace
 from voirdire.workspace.definitions import YamlFile
 
@@ -28,8 +31,13 @@ def definition_of(kind: str) -> type[JudgeDefinition]:
     return definition
 
 
-def load_judge(name: str, workspace: Workspace, *, within: tuple[str, ...] = ()) -> Judge:
-    """The judge that `name` defines. `within` lists the panels and cascades that led here."""
+def load_judge(
+    name: str, workspace: Workspace, *, questions: Iterable[Question] = (), within: tuple[str, ...] = ()
+) -> Judge:
+    """The judge that `name` defines. One that states no scale takes it from the gold set's `questions`.
+
+    `within` lists the panels and cascades that led here.
+    """
     path = workspace.find("judge", name)
     if name in within:
         chain = " -> ".join((*within, name))
@@ -39,9 +47,9 @@ def load_judge(name: str, workspace: Workspace, *, within: tuple[str, ...] = ())
     if not isinstance(kind, str) or kind not in KINDS:
         cause = "the key 'kind' is missing." if kind is None else f"unknown kind '{kind}'."
         raise file.error(cause, suggest(str(kind or ""), KINDS), at=["kind"])
-    origin = Origin(
-        path.stem, path, workspace, lambda member: load_judge(member, workspace, within=(*within, name))
-    )
+    asked = {question.name: question for question in questions}
+    load = partial(load_judge, workspace=workspace, questions=asked.values(), within=(*within, name))
+    origin = Origin(path.stem, path, workspace, load, asked)
     try:
         return file.parse(definition_of(kind)).build(origin)
     except InputError as error:

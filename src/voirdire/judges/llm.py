@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from msgspec.structs import replace
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from voirdire.conversations.model import Conversation
 from voirdire.errors import InputError
 from voirdire.judges.base import Context, Judge, Origin
 from voirdire.judges.examples import Examples, read_examples
+from voirdire.judges.orders import BothOrders
 from voirdire.judges.prompting import (
     REASON,
     TURN,
@@ -22,23 +23,51 @@ from voirdire.judges.prompting import (
     named_turn,
     read_prompt,
 )
+from voirdire.judges.turns import TurnByTurn
 from voirdire.llm.completions import Reply
 from voirdire.llm.schemas import ReplySchema, Schema
 from voirdire.questions import Question
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import StatedScale
+from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import RESOLVED, Verdict
+from voirdire.workspace.definitions import Definition
 
 DEFAULT_PROMPT = "prompts/resolution.md"
 _PROMPT_FOR_SEVERAL = "prompts/questions.md"
+_OF_A_PAIR = "You are shown two transcripts, A and B. Answer a if A is better, b if B is, and tie if neither."
+_OF_A_TURN = "Judge only the assistant's reply in the last turn. The earlier turns are its context."
 _FILE_NAME = re.compile(r"[^\s?]+|.*\.(md|txt)")
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class Prompted(Definition):
+    """One of a judge's several questions."""
+
+    prompt: Text
+    """Its text, or its prompt file."""
+    scale: StatedScale | None = None
+    """The answers, if not yes and no: a rating such as 1-5, a list of classes, or `pairwise`."""
+
+
+def _prompted(entry: object) -> object:
+    return entry if isinstance(entry, dict | Prompted) else {"prompt": entry}
 
 
 class LlmDefinition(PromptedDefinition):
     kind: Literal["llm"]
     question: str = RESOLVED
     """Any other than `resolved` needs a `prompt` to which "yes" is the good answer."""
-    questions: dict[str, Text] = Field({}, max_length=50)
+    scale: StatedScale | None = None
+    """A rating such as 1-5, a list of classes, or `pairwise`. By default, that of the gold set's question."""
+    level: Literal["conversation", "turn"] = "conversation"
+    """At level `turn` there is a call for each reply."""
+    window: int = Field(default=4, ge=0)
+    """At level `turn`, how many earlier turns the model is shown."""
+    questions: dict[
+        str, Annotated[Prompted, BeforeValidator(_prompted, json_schema_input_type=Prompted | str)]
+    ] = Field({}, max_length=50)
     """Several questions in one call: by name, each one's text or prompt file. `prompt` goes before them."""
     examples: str | None = None
     """A file of labelled conversations to show the model. They can never measure this judge."""
@@ -49,7 +78,7 @@ class LlmDefinition(PromptedDefinition):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for key in ("question", "examples", "logprobs") if self.questions else ():
+        for key in ("question", "scale", "examples", "logprobs") if self.questions else ():
             if key in self.model_fields_set and getattr(self, key):
                 raise ValueError(f"'{key}' is for a judge of one question, so it cannot go with 'questions'")
         if self.question != RESOLVED and self.prompt is None:
@@ -59,22 +88,43 @@ class LlmDefinition(PromptedDefinition):
         return self
 
     def build(self, origin: Origin) -> Judge:
-        if self.questions:
-            asked = [_Asked(Question(name), f"{name}_") for name in self.questions]
-            return LlmJudge(origin.name, self, asked, self._prompt_for_several(origin), None)
+        asked = self._asked(origin)
+        question, paired = asked[0].question, {each.question.scale.paired for each in asked}
+        if len(paired) > 1 or (question.scale.paired and self.level == "turn"):
+            cause = "a judge of pairs reads two whole conversations, and can be asked of nothing else."
+            raise InputError(cause, "Give the pairwise question a judge of its own, at level 'conversation'.")
+        if self.level == "turn" and any(each.question.name == RESOLVED for each in asked):
+            raise InputError(f"'{RESOLVED}' is asked of a whole conversation.", "Name another question.")
         examples = read_examples(find_file(self.examples, origin)) if self.examples else None
-        if examples and examples.question != self.question:
+        if examples and (examples.question, YES_NO) != (question.name, question.scale):
             raise InputError(
-                f"the examples answer '{examples.question}', and the judge is asked '{self.question}'.",
-                "Use examples of the same question.",
+                f"the examples answer '{examples.question}', and the judge is asked '{question.name}'.",
+                "Use examples of the same yes/no question.",
             )
-        prompt = self.read_prompt(origin, DEFAULT_PROMPT)
-        return LlmJudge(origin.name, self, [_Asked(Question(self.question))], prompt, examples)
+        prompt = (
+            self._prompt_for_several(origin) if self.questions else self.read_prompt(origin, DEFAULT_PROMPT)
+        )
+        if question.scale.paired:
+            return BothOrders(LlmJudge(origin.name, self, asked, f"{prompt}\n\n{_OF_A_PAIR}", None))
+        if self.level == "turn":
+            return TurnByTurn(
+                LlmJudge(origin.name, self, asked, f"{prompt}\n\n{_OF_A_TURN}", examples), self.window
+            )
+        return LlmJudge(origin.name, self, asked, prompt, examples)
+
+    def _asked(self, origin: Origin) -> list["_Asked"]:
+        # Several questions may have several gold sets, so only the definition can settle their one prompt.
+        several = [
+            _Asked(origin.question(name, entry.scale or YES_NO.written), f"{name}_")
+            for name, entry in self.questions.items()
+        ]
+        named = "question" in self.model_fields_set or self.prompt is None
+        return several or [_Asked(origin.question(self.question if named else None, self.scale))]
 
     def _prompt_for_several(self, origin: Origin) -> str:
         sections = [
-            f"## {name}\n{read_prompt(text, origin) if _FILE_NAME.fullmatch(text) else text}"
-            for name, text in self.questions.items()
+            f"## {name}\n{read_prompt(it.prompt, origin) if _FILE_NAME.fullmatch(it.prompt) else it.prompt}"
+            for name, it in self.questions.items()
         ]
         return "\n\n".join([self.read_prompt(origin, _PROMPT_FOR_SEVERAL), *sections])
 
@@ -118,7 +168,7 @@ class LlmJudge(PromptedJudge):
             weigh="verdict" if definition.logprobs else None,
         )
         super().__init__(name, definition, prompt, schema, temperature=0 if definition.votes == 1 else 1)
-        self.question = asked[0].question.name
+        self.question, self.scale = asked[0].question.name, asked[0].question.scale
         self._asked = asked
         self._votes = definition.votes
 
@@ -126,11 +176,15 @@ class LlmJudge(PromptedJudge):
     def questions(self) -> tuple[str, ...]:
         return tuple(each.question.name for each in self._asked)
 
+    def scale_of(self, question: str) -> Scale:
+        return next((it.question.scale for it in self._asked if it.question.name == question), self.scale)
+
     def describe(self) -> Mapping[str, object]:
         return {**super().describe(), **({"votes": self._votes} if self._votes > 1 else {})}
 
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
-        transcript = self.transcript.render(conversation)
+        render = self.transcript.render_pair if self.scale.paired else self.transcript.render
+        transcript = render(conversation)
         if self._votes == 1:
             replies = [await self.ask(transcript.text, context)]
         else:

@@ -2,32 +2,47 @@
 
 import asyncio
 import inspect
+import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 from pydantic import JsonValue
 
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import to_builtins
 from voirdire.errors import InputError
-from voirdire.judges.base import Context, Judge, JudgeDefinition, Origin
+from voirdire.judges.base import Context, Judge, Origin
+from voirdire.judges.orders import BothOrders
+from voirdire.judges.scores import NEEDS_THRESHOLD, ScoringDefinition, scored
+from voirdire.questions import Question
+from voirdire.scales.kinds import StatedScale
+from voirdire.scales.pairs import sides
+from voirdire.scales.yes_no import YES_NO
+from voirdire.tables.cells import cell_text
 from voirdire.verdicts import RESOLVED, Level, Verdict
 from voirdire.workspace.files import read_text
 from voirdire.workspace.imports import import_object
 
 
-class PythonDefinition(JudgeDefinition):
+class PythonDefinition(ScoringDefinition):
     question: str = RESOLVED
+    scale: StatedScale | None = None
+    """A rating such as 1-5, a list of classes, or `pairwise`. By default, that of the gold set's question."""
     function: str
-    """`module:name` of a function, sync or async, from a Conversation to True, False, None or a Verdict."""
+    """`module:name` of a function, sync or async, from a Conversation to True, False, None or a Verdict.
+
+    It may also give a score, a rating or a class. For a pair it takes two, and gives "a", "b" or "tie".
+    """
     options: dict[str, JsonValue] = {}
     """Keyword arguments for the function."""
     level: Level = "conversation"
-    """At level `turn` the function returns a list of Verdicts, each with its `turn`."""
+    """At level `turn` the function returns a list of Verdicts, each with its `turn`, or answers by turn."""
     revision: str = ""
     """Change this when anything changes that the function uses from outside its own file."""
 
@@ -35,13 +50,17 @@ class PythonDefinition(JudgeDefinition):
         function = import_object(self.function, origin.workspace)
         if not callable(function):
             raise InputError(f"'{self.function}' is not a function.", "Write it as module:name.")
-        return PythonJudge(origin.name, self, function)
+        question = origin.question(self.question if "question" in self.model_fields_set else None, self.scale)
+        judge = PythonJudge(origin.name, self, function, question)
+        return self.with_threshold(BothOrders(judge) if question.scale.paired else judge, origin)
 
 
 class PythonJudge(Judge):
-    def __init__(self, name: str, definition: PythonDefinition, function: Callable[..., Any]) -> None:
+    def __init__(
+        self, name: str, definition: PythonDefinition, function: Callable[..., Any], question: Question
+    ) -> None:
         self.name = name
-        self.question = definition.question
+        self.question, self.scale = question.name, question.scale
         self.level = definition.level
         self._definition = definition
         self._function = function
@@ -50,19 +69,46 @@ class PythonJudge(Judge):
 
     def describe(self) -> Mapping[str, object]:
         settings = self._definition.model_dump(include={"function", "options", "revision"})
-        return {**settings, "code": self._code}
+        scale = {} if self.scale == YES_NO else {"scale": self.scale.written}
+        return {**settings, "code": self._code, **scale}
 
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
+        shown = sides(conversation) if self.scale.paired else (conversation,)
         # In a thread, since the function may wait on a service of its own.
-        answer = await asyncio.to_thread(self._function, conversation, **self._definition.options)
+        answer = await asyncio.to_thread(self._function, *shown, **self._definition.options)
         if inspect.isawaitable(answer):
             answer = await answer
         if self.level != "turn":
-            return (_as_verdict(answer),)
-        verdicts = [_as_verdict(each) for each in answer]
+            return (self._as_verdict(answer),)
+        if isinstance(answer, Mapping):
+            return [replace(self._as_verdict(each), turn=int(turn)) for turn, each in answer.items()]
+        verdicts = [self._as_verdict(each) for each in answer]
         if any(verdict.turn is None for verdict in verdicts):
             raise TypeError("at level 'turn', every Verdict needs its turn")
         return verdicts
+
+    def _as_verdict(self, answer: object) -> Verdict:
+        if hasattr(answer, "item"):  # A NumPy scalar
+            answer = answer.item()
+        if answer is None:
+            return Verdict("abstain")
+        if isinstance(answer, Verdict):
+            return self._on_scale(_checked(answer))
+        if self.scale != YES_NO and isinstance(answer, int | float | str):
+            return self.scale.read_reply(cell_text(answer.value if isinstance(answer, Enum) else answer))
+        if isinstance(answer, bool):
+            return Verdict("pass" if answer else "fail")
+        if isinstance(answer, int | float) and self._definition.threshold is not None:
+            return scored(answer)
+        expected = "True, False" if self.scale == YES_NO else self.scale.expected
+        hint = f". {NEEDS_THRESHOLD}" if isinstance(answer, int | float) else ""
+        raise TypeError(f"expected {expected}, None or a Verdict, and got {answer!r:.80}{hint}")
+
+    def _on_scale(self, verdict: Verdict) -> Verdict:
+        if not verdict.answered or (self.scale == YES_NO and verdict.value is None and verdict.given):
+            return replace(verdict, value=None)
+        read = self.scale.read_reply(cell_text(verdict.given))
+        return replace(verdict, outcome=read.outcome, value=read.value, reason=read.reason or verdict.reason)
 
 
 def _code_of(function: Callable[..., Any], import_path: str) -> list[str]:
@@ -75,15 +121,9 @@ def _code_of(function: Callable[..., Any], import_path: str) -> list[str]:
     return [read_text(Path(file)) for file in files if file.endswith(".py")]
 
 
-def _as_verdict(answer: object) -> Verdict:
-    if hasattr(answer, "item"):  # A NumPy boolean
-        answer = answer.item()
-    if answer is None:
-        return Verdict("abstain")
-    if isinstance(answer, bool):
-        return Verdict("pass" if answer else "fail")
-    if not isinstance(answer, Verdict):
-        raise TypeError(f"expected True, False, None or a Verdict, and got {answer!r:.80}")
+def _checked(answer: Verdict) -> Verdict:
+    if answer.score is not None and not math.isfinite(answer.score):
+        return scored(answer.score, turn=answer.turn)
     if answer.confidence is not None and not 0 <= answer.confidence <= 1:
         raise ValueError(f"a confidence is from 0 to 1, and this is {answer.confidence}")
     # Making a Verdict checks no type, and a wrong one would only fail when the stored run is read.

@@ -1,55 +1,78 @@
 """Verdicts that were given elsewhere, so that any other tool's judge can be certified."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation
 from voirdire.errors import InputError
-from voirdire.judges.base import Context, Judge, JudgeDefinition, Origin
+from voirdire.judges.base import Context, Judge, Origin
+from voirdire.judges.orders import of_both_orders
+from voirdire.judges.scores import NEEDS_THRESHOLD, ScoringDefinition, scored
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import StatedScale
+from voirdire.scales.yes_no import YES_NO
 from voirdire.tables.cells import id_key, refuse_rounded_id, without_zeros
 from voirdire.tables.reading import Row, Table, read_table
 from voirdire.tables.words import KNOWN_WORDS, label_word
-from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level, Outcome, Verdict
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level, Verdict
 
 _ID = ("id", "conversation_id", "item", "item_id")
 # Never "label": an export that holds the labels beside the verdicts would be measured against itself.
 _VERDICT = "verdict"
-_OUTCOMES: dict[str, Outcome] = {"pass": "pass", "fail": "fail", "unsure": "abstain", "blank": "error"}
+_SCORE = "score"
 _MISSING = (Verdict("error", "No verdict was recorded for this conversation."),)
 
 
-class RecordedDefinition(JudgeDefinition):
+class RecordedDefinition(ScoringDefinition):
     question: str = RESOLVED
+    scale: StatedScale | None = None
+    """A rating such as 1-5, a list of classes, or `pairwise`. By default, that of the gold set's question."""
     verdicts: str
-    """A table, relative to this file, of `id`, `verdict` and optionally `confidence`, `reason`, `turn`."""
+    """A table, relative to this file, of `id`, `verdict` and optionally `confidence`, `reason`, `turn`.
+
+    Scores go under `score`. For pairs, `swapped` holds the answer as given with the sides exchanged.
+    """
 
     def build(self, origin: Origin) -> Judge:
-        verdicts = _read_verdicts(origin.path.parent / self.verdicts)
+        question = origin.question(self.question if "question" in self.model_fields_set else None, self.scale)
+        table = read_table(
+            origin.path.parent / self.verdicts, expected=(*_ID, _VERDICT, _SCORE, "confidence")
+        )
+        id_column = table.require(*_ID)
+        reader = _RowReader(table, question.scale, scores=self.threshold is not None)
+        verdicts = _read_verdicts(table, id_column, reader)
         per_turn = any(verdict.turn is not None for recorded in verdicts.values() for verdict in recorded)
         level: Level = (
             "location" if self.question == FIRST_FAILURE else "turn" if per_turn else "conversation"
         )
-        return Recorded(origin.name, self.question, verdicts, level=level)
+        judge = Recorded(origin.name, question.name, verdicts, level=level, scale=question.scale)
+        return self.with_threshold(judge, origin, needed=reader.scores)
 
 
 class Recorded(Judge):
     reads_transcript = False
 
     def __init__(
-        self, name: str, question: str, verdicts: Mapping[str, Sequence[Verdict]], *, level: Level
+        self,
+        name: str,
+        question: str,
+        verdicts: Mapping[str, Sequence[Verdict]],
+        *,
+        level: Level,
+        scale: Scale = YES_NO,
     ) -> None:
         self.name = name
         self.question = question
         self.level = level
+        self.scale = scale
         self._verdicts = {id_key(item): recorded for item, recorded in verdicts.items()}
         self._spellings = {without_zeros(item): item for item in self._verdicts}
 
     def describe(self) -> Mapping[str, object]:
         return {
             "verdicts": {
-                item: [(v.turn, v.outcome, v.confidence, v.at_turn) for v in recorded]
+                item: [(v.turn, v.outcome, v.confidence, v.at_turn, *_beyond_yes_or_no(v)) for v in recorded]
                 for item, recorded in self._verdicts.items()
             }
         }
@@ -62,10 +85,11 @@ class Recorded(Judge):
         return self._verdicts.get(item, _MISSING)
 
 
-def _read_verdicts(path: Path) -> dict[str, list[Verdict]]:
-    table = read_table(path, expected=(*_ID, _VERDICT, "confidence"))
-    id_column = table.require(*_ID)
-    reader = _RowReader(table)
+def _beyond_yes_or_no(verdict: Verdict) -> list[object]:
+    return [part for part in (verdict.value, verdict.score, *verdict.orders) if part is not None]
+
+
+def _read_verdicts(table: Table, id_column: str, reader: "_RowReader") -> dict[str, list[Verdict]]:
     found: dict[str, dict[int | None, tuple[Verdict, int]]] = {}
     for row in table:
         if not (item := id_key(row[id_column])):
@@ -84,34 +108,57 @@ def _read_verdicts(path: Path) -> dict[str, list[Verdict]]:
     }
 
 
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
+    except ValueError:
+        return None
+
+
 class _RowReader:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-        self._verdict = table.require(_VERDICT, remedy="Give that name to the column of the judge's answers.")
+    def __init__(self, table: Table, scale: Scale, *, scores: bool) -> None:
+        self._table, self._scale = table, scale
+        names = (_SCORE, _VERDICT) if scores else (_VERDICT, _SCORE)
+        self._verdict = (
+            table.find(names[0])
+            or table.find(names[1])
+            or table.require(_VERDICT, remedy="Give that name to the column of the judge's answers.")
+        )
+        self.scores = scale == YES_NO and (scores or self._verdict == table.find(_SCORE))
+        self._swapped = table.find("swapped") if scale.paired else None
         self._reason, self._confidence = table.find("reason"), table.find("confidence")
         self._turn, self._at_turn = table.find("turn"), table.find("at_turn")
 
     def verdict(self, row: Row) -> Verdict:
-        cell = row[self._verdict]
-        word = "blank" if cell.casefold() == "error" else label_word(cell)
-        if word is None:
-            raise self._table.error(f"'{cell}' is not a verdict.", f"Write {KNOWN_WORDS}.", row=row)
-        return Verdict(
-            _OUTCOMES[word],
-            row[self._reason] or ("No verdict was recorded." if word == "blank" else ""),
+        said = self._answer(row, self._verdict)
+        if self._swapped:
+            said = of_both_orders(said, self._answer(row, self._swapped))
+        return replace(
+            said,
+            reason=row[self._reason] or said.reason,
             confidence=self._probability(row),
             turn=self._turn_number(row, self._turn),
             at_turn=self._turn_number(row, self._at_turn),
         )
 
+    def _answer(self, row: Row, column: str) -> Verdict:
+        cell = row[column]
+        word = "blank" if cell.casefold() == "error" else label_word(cell)
+        if word == "blank" and self._scale.parse(cell) is None:
+            return Verdict("error", "No verdict was recorded.")
+        if self.scores and word != "unsure":
+            if (score := _number(cell)) is None:
+                raise self._table.error(f"'{cell}' is not a score.", "Write a number, or nothing.", row=row)
+            return scored(score)
+        if self._scale == YES_NO and word is None:
+            remedy = f"Write {KNOWN_WORDS}." if _number(cell) is None else NEEDS_THRESHOLD
+            raise self._table.error(f"'{cell}' is not a verdict.", remedy, row=row)
+        return self._scale.read_reply(cell)
+
     def _probability(self, row: Row) -> float | None:
         if label_word(cell := row[self._confidence]) == "blank":
             return None
-        try:
-            value = float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
-        except ValueError:
-            value = -1
-        if not 0 <= value <= 1:
+        if (value := _number(cell)) is None or not 0 <= value <= 1:
             remedy = "Write the chance that the verdict is right, as 0.85 or 85%."
             raise self._table.error(f"'{cell}' is not a confidence.", remedy, row=row)
         return value

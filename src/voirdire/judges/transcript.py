@@ -14,6 +14,7 @@ from pydantic import Field
 from voirdire.conversations.escapes import with_letters
 from voirdire.conversations.model import Conversation, Message
 from voirdire.encoding import encode
+from voirdire.scales.pairs import sides
 from voirdire.workspace.definitions import Definition
 
 # Part of every fingerprint: raise it with any change to the layout that `render` writes.
@@ -58,6 +59,10 @@ class TranscriptSettings(Definition):
         if self.max_chars and len(text) > self.max_chars:
             text, shortened = "\n".join(_fit(entries, self.max_chars)), True
         return Transcript(f"<transcript>\n{text}\n</transcript>", shortened)
+
+    def render_pair(self, both: Conversation) -> Transcript:
+        a, b = map(self.render, sides(both))
+        return Transcript(f"A:\n{a.text}\n\nB:\n{b.text}", a.shortened or b.shortened)
 
 
 def escape(text: str) -> str:

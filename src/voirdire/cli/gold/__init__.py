@@ -27,8 +27,8 @@ def print_disputes(disputes: Sequence["Dispute"]) -> None:
     rows = [
         (
             dispute.item + (f", turn {dispute.turn}" if dispute.turn else ""),
-            ", ".join(f"{rater}: {answer}" if rater else answer for rater, answer in dispute.votes),
-            dispute.label or "undecided",
+            ", ".join(f"{rater}: {answer}" if rater else str(answer) for rater, answer in dispute.votes),
+            "undecided" if dispute.label is None else str(dispute.label),
         )
         for dispute in disputes
     ]

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from voirdire.goldsets.summary import GoldSummary
 
 _ROWS_SHOWN = 10
+_ANSWERS_ACROSS = 5
 _SOURCES = {"human": "by people", "model": "model-labelled", "environment": "by construction"}
 _SELECTIONS = {"random": "at random", "unknown": "in an unknown way", "purposive": "on purpose"}
 _COEFFICIENTS = {
@@ -45,9 +46,12 @@ def command(
     for key, text in summary.credit.items():
         say(f"{key.replace('_', ' ').capitalize()}: {text}", indent=2)
     quoted = shlex.quote(name)
+    asked = f" --question {shlex.quote(question)}" if question else ""
     judge = "" if summary.recorded_judges else "JUDGE "
     suggest_next(
-        f"voirdire certify {judge}--gold {quoted}" if summary.votes else f"voirdire gold label {quoted}"
+        f"voirdire certify {judge}--gold {quoted}{asked}"
+        if summary.votes
+        else f"voirdire gold label {quoted}"
     )
 
 
@@ -56,10 +60,16 @@ def _print_contents(it: "GoldSummary") -> None:
     say()
     rows = {**it.splits, "all": {"items": it.items, **it.labels}}
     unit = " turns" if it.level == "turn" else ""
-    table(
-        ("Split", "Items", f"Pass{unit}", f"Fail{unit}", "Undecided"),
-        [(split, *(f"{count:,}" for count in counts.values())) for split, counts in rows.items()],
-    )
+    *answers, _ = it.labels
+    titles = ["Items", *(f"{answer[:1].upper()}{answer[1:]}{unit}" for answer in answers), "Undecided"]
+    if it.scale != "yes-no":
+        titles[1:-1] = answers
+    cells = [
+        ["Split", *titles],
+        *([split, *(f"{n:,}" for n in counts.values())] for split, counts in rows.items()),
+    ]
+    head, *body = cells if len(answers) <= _ANSWERS_ACROSS else zip(*cells, strict=True)
+    table(head, body)
     say()
     facts = {
         "Votes": ", ".join(f"{count:,} {_SOURCES[source]}" for source, count in it.sources.items()),
@@ -76,13 +86,18 @@ def _print_contents(it: "GoldSummary") -> None:
 
 def _print_agreement(it: "RaterAgreement", certified_class: str) -> None:
     heading("Agreement among raters")
-    if it.ceiling is None:
-        say("Not measurable: nothing has two votes of pass or fail.", indent=2)
+    if not it.compared:
+        say("Not measurable: nothing has two definite votes.", indent=2)
         return
     shown = [key for key in _COEFFICIENTS if key != "ordinal_alpha" or it.ordinal_alpha is not None]
     rows = [(_COEFFICIENTS[key], it.intervals[key].as_decimal()) for key in shown]
     table((f"On {it.compared:,} with two votes or more", "Value (95% interval)"), rows, left=2)
     heading("Human ceiling" if it.sources == ["human"] else "Ceiling")
+    if it.ceiling is None:
+        say("Each rater's mean score against the others, as the gate would score a judge.", indent=2)
+        means = [("Everyone", it.score), *((each.rater, each.score) for each in it.per_rater)]
+        table(("Rater", "Score"), [(who, f"{n:.3f}") for who, n in means if n is not None][: _ROWS_SHOWN + 1])
+        return
     say(f"Each rater's '{certified_class}', scored against the others as if by a judge.", indent=2)
     scores = [("Everyone", it.ceiling)]
     scores += [(score.rater, score.against_others) for score in it.per_rater if score.compared][:_ROWS_SHOWN]

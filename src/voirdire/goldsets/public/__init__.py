@@ -20,7 +20,10 @@ LOADERS = {
     "abc-eval": "abc_eval:load",
     "agentprocess": "agentprocess:load",
     "agentrx": "agentrx:load",
+    "cebab-aspects": "alt_test:load_aspects",
     "crs-arena": "crs_arena:load",
+    "mt-bench": "alt_test:load_pairs",
+    "mtrag": "mtrag:load",
     "star": "star:load",
     "star-booking": "star:load_bookings",
 }

@@ -1,0 +1,48 @@
+"""Fit the threshold of a judge that gives scores, on the dev split alone."""
+
+from collections.abc import Sequence
+
+from voirdire.calibrate.policy import Policy
+from voirdire.encoding import pretty_json
+from voirdire.errors import InputError
+from voirdire.goldsets.model import GoldSet, Label
+from voirdire.judges.scores import Fit, Thresholded
+from voirdire.judges.selection import Selection
+from voirdire.stats.thresholds import best_threshold
+from voirdire.workspace.files import write_atomically
+
+
+def fit_threshold(
+    judge: Thresholded,
+    scores: Sequence[tuple[Label, float | None]],
+    gold: GoldSet,
+    question: str,
+    policy: Policy,
+) -> Thresholded:
+    """`judge` with the threshold that suits `scores`, its own on dev. It is stored if it has a file."""
+    asked = gold.questions[question]
+    sign = 1 if (asked.certified_class == "pass") == judge.higher_is_better else -1
+    usable = [(label, score) for label, score in scores if score is not None and label.deciding]
+    cut = best_threshold(
+        [sign * score for _, score in usable],
+        [asked.scale.score(asked.certified_class, label.deciding) for label, _ in usable],
+        precision_floor=policy.precision_floor,
+        recall_floor=policy.recall_floor,
+    )
+    if cut is None:
+        raise InputError(
+            f"the threshold of '{judge.name}' cannot be fitted: it scored {len(usable):,} labelled items in "
+            f"the dev split of '{gold.name}', and those must differ both in label and in score.",
+            "State one, as in 'threshold: 0.5', or add labels to dev.",
+        )
+    items = {label.item.id: label.item.conversation for label, _ in usable}
+    transcripts = {conversation.transcript_digest() for conversation in items.values() if conversation}
+    fit = Fit(
+        threshold=sign * cut,
+        higher_is_better=judge.higher_is_better,
+        scorer=judge.inner.fingerprint,
+        fitted_on=Selection(gold=gold.name, items=sorted(items), transcripts=sorted(transcripts)),
+    )
+    if judge.file:
+        write_atomically(judge.file, pretty_json(fit))
+    return judge.fitted(fit)

@@ -1,0 +1,73 @@
+"""The scale of a preference between two conversations, A and B."""
+
+from typing import ClassVar, Self
+
+from voirdire.llm.schemas import Schema
+from voirdire.scales.base import UNSURE, Choice, Scale, Written
+from voirdire.tables.words import word_key
+from voirdire.verdicts import Value
+
+A, TIE, B = "a", "tie", "b"
+
+_SIDES = (
+    "{}",
+    "model {}",
+    "response {}",
+    "reply {}",
+    "answer {}",
+    "conversation {}",
+    "{} is better",
+    "[[{}]]",
+)
+# Not 1 and 2, or left and right: they do not say which side was which.
+_SPELLINGS = {
+    **{form.format(side): side for side in (A, B) for form in _SIDES},
+    **dict.fromkeys(["tie", "draw", "equal", "same", "both", "neither", "tie (bothbad)", "both bad"], TIE),
+}
+
+
+class Pairwise(Scale, frozen=True):
+    floor: ClassVar[float] = 0.70
+    paired: ClassVar[bool] = True
+    figure: ClassVar[str] = "win rate"
+
+    @classmethod
+    def read(cls, written: Written) -> Self | None:
+        return cls() if written == "pairwise" else None
+
+    @property
+    def written(self) -> Written:
+        return "pairwise"
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return (A, TIE, B)
+
+    @property
+    def expected(self) -> str:
+        return "a, b or tie"
+
+    @property
+    def worth(self) -> tuple[float, ...]:
+        """The mean is B's win rate."""
+        return (0, 0.5, 1)
+
+    def parse(self, cell: str) -> Value | None:
+        return _SPELLINGS.get(word_key(cell))
+
+    def choices(self) -> list[Choice]:
+        return [Choice(A, "A is better", "a"), Choice(TIE, "Tie", "t"), Choice(B, "B is better", "b")]
+
+    def reply_schema(self) -> Schema:
+        return {"type": "string", "enum": [A, B, TIE, UNSURE]}
+
+    def commits(self, said: Value) -> bool:
+        return said != TIE
+
+    def credit(self, said: Value, vote: Value) -> float:
+        return 0.5 if vote == TIE else float(said == vote)
+
+
+def mirrored(value: Value) -> Value:
+    """The same preference, with the two sides exchanged."""
+    return B if value == A else A if value == B else value
