@@ -122,6 +122,14 @@ def test_a_wrong_optional_value_is_left_out():
     assert SCHEMA.read('{"reason": "", "verdict": "no", "turn": "third"}') == verdict("no", "")
 
 
+def test_a_rating_may_be_written_as_a_number():
+    schema = ReplySchema({"verdict": {"type": "string", "enum": ["1", "4"]}})
+    assert schema.read('{"verdict": 4}') == schema.read('{"verdict": 4.0}') == {"verdict": "4"}
+    for other in ("4.5", "true", "1e999"):
+        with pytest.raises(BadReplyError):
+            schema.read(f'{{"verdict": {other}}}')
+
+
 def test_servers_are_sent_a_strict_schema_at_every_depth():
     schema = ReplySchema(
         {"found": {"type": "array", "items": {"type": "object", "properties": {"turn": TURN}}}}

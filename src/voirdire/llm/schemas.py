@@ -110,6 +110,8 @@ class ReplySchema:
 
 
 def _folded(value: Any) -> Any:
+    if type(value) in (int, float) and value % 1 == 0:  # A rating's choices are text.
+        return str(int(value))
     return value.strip().lower() if isinstance(value, str) else value
 
 
