@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from support.worlds import MARKER_JUDGE, case, cases, store
-from voirdire import InputError, Verdict, certify, import_gold, load_gold
+from voirdire import InputError, certify, import_gold, load_gold
 from voirdire.calibrate.audits import Audits
 from voirdire.calibrate.gate import rule_on_stored
 from voirdire.calibrate.policy import Policy
@@ -24,9 +24,7 @@ def certified(write):
 def draw(workspace):
     def drawn(size, conversations=WEEK, *, uniform=False):
         passes = {each.id: "SORTED" in each.messages[-1].text for each in conversations}
-        candidates = [
-            Candidate(id_, None, Verdict("pass", "Why.") if it else None) for id_, it in passes.items()
-        ]
+        candidates = [Candidate(id_, None, "pass" if it else None) for id_, it in passes.items()]
         fingerprint = load_judge("marker", workspace).fingerprint
         traffic = Traffic("a week", "marker", fingerprint, candidates, lambda ids: conversations)
         made = draw_audit(traffic, load_gold("mine"), "resolved", workspace, size=size, uniform=uniform)

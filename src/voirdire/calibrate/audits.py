@@ -12,7 +12,6 @@ from voirdire.calibrate.policy import Policy
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet, Label
 from voirdire.stats.alarm import alarm_for
-from voirdire.verdicts import Verdict
 from voirdire.workspace import Workspace
 
 
@@ -50,6 +49,7 @@ class Audits:
     """The audits of the certificates on one gold set, for one question."""
 
     def __init__(self, gold: GoldSet, question: str, policy: Policy, workspace: Workspace) -> None:
+        self._scale = gold.scale_of(question)
         self._policy = policy.for_question(question)
         stored = stored_draws(workspace, question)
         marks = marks_of(gold, question) if stored else frozenset()
@@ -67,17 +67,13 @@ class Audits:
         revoked = (audit for audit in map(self._audit, earlier) if audit.state == "revoked")
         return next(revoked, None) or self._audit(fingerprint)
 
-    def uniform_labels(self) -> list[Label]:
-        """Those on conversations that were drawn whatever their verdict."""
-        return [each.label for each in self._answered() if each.draw.uniform]
-
     def waiting(self) -> dict[str, int]:
         """By audit set, how many of the drawn have no label that counts."""
         drawn = {(name, entry.item, entry.turn) for name, draw in self._draws for entry in draw.entries}
         names = sorted(name for name, *_ in drawn - self._labels.keys())
         return {name: names.count(name) for name in dict.fromkeys(names)}
 
-    def _answered(self) -> Iterator[Answered]:
+    def answered(self) -> Iterator[Answered]:
         """Only the unbroken start of each draw, since what raters skip is no random part of it."""
         for name, draw in self._draws:
             labels = (self._labels.get((name, entry.item, entry.turn)) for entry in draw.entries)
@@ -87,9 +83,10 @@ class Audits:
 
     def _audit(self, fingerprint: str | None) -> Audit:
         first_seen: dict[object, tuple[float, datetime]] = {}
-        for draw, entry, label in self._answered():
-            if entry.verdict and draw.fingerprint == fingerprint:
-                first_seen.setdefault((entry.item, entry.turn), (_score(entry.verdict, label), draw.drawn_at))
+        for draw, entry, label in self.answered():
+            if entry.said is not None and draw.fingerprint == fingerprint:
+                score = self._scale.score(entry.said, label.deciding)
+                first_seen.setdefault((entry.item, entry.turn), (score, draw.drawn_at))
         if not first_seen:
             return Audit("not audited")
         scores, times = zip(*first_seen.values(), strict=True)
@@ -104,9 +101,3 @@ class Audits:
             alarm.limit,
             times[counted - 1],
         )
-
-
-def _score(verdict: Verdict, label: Label) -> float:
-    if label.answer:
-        return float(label.answer == verdict.outcome)
-    return 0.5 if any(vote.answer != "unsure" for vote in label.votes) else 0.0

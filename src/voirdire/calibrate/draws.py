@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from voirdire.encoding import digest, pretty_json
 from voirdire.goldsets.model import GoldSet
-from voirdire.verdicts import RESOLVED, Verdict
+from voirdire.verdicts import RESOLVED, Value
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import decode_stored, read_text, write_atomically
 
@@ -22,8 +22,8 @@ _MARKS = 32
 class Drawn(Struct, frozen=True, omit_defaults=True):
     item: str
     turn: int | None = None
-    verdict: Verdict | None = None
-    """The judge's, without its reason, where it is of the kind that the certificate vouches for."""
+    said: Value | None = None
+    """The judge's answer, where it is of the kind that the certificate vouches for."""
 
 
 class Draw(Struct, frozen=True, kw_only=True):

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from voirdire.calibrate.draws import (
     Draw,
     Drawn,
@@ -22,15 +20,15 @@ from voirdire.errors import InputError
 from voirdire.goldsets.card import Card, QuestionCard, read_card
 from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import GoldSet, Item, natural_group
-from voirdire.verdicts import Verdict
+from voirdire.verdicts import Value
 from voirdire.workspace import Workspace
 
 
 class Candidate(NamedTuple):
     conversation: str
     turn: int | None
-    verdict: Verdict | None
-    """The judge's, where it is of the kind that the certificate vouches for."""
+    said: Value | None
+    """The judge's answer, where it is of the kind that the certificate vouches for."""
 
 
 class Traffic(NamedTuple):
@@ -47,7 +45,7 @@ def draw_audit(
     traffic: Traffic, gold: GoldSet, question: str, workspace: Workspace, *, size: int, uniform: bool
 ) -> Draw:
     """The same traffic gives the same draw, and a larger `size` adds to it."""
-    eligible = (each for each in traffic.candidates if uniform or each.verdict)
+    eligible = (each for each in traffic.candidates if uniform or each.said is not None)
     chosen = heapq.nsmallest(
         size, eligible, key=lambda each: hash_fraction(f"{each.conversation}\t{each.turn}", purpose="audit")
     )
@@ -60,8 +58,7 @@ def draw_audit(
             raise InputError(cause, "Rename its folder.", file=local.card_file.parent)
         items = local.items()
         entries = [
-            Drawn(_add_item(items, conversations[each.conversation]), each.turn, _bare(each.verdict))
-            for each in chosen
+            Drawn(_add_item(items, conversations[each.conversation]), each.turn, each.said) for each in chosen
         ]
         draw = Draw(
             question=question,
@@ -97,10 +94,6 @@ def _add_item(items: dict[str, Item], conversation: Conversation) -> str:
     # Most are drawn for their verdict, so only the record of a draw can say what they are a sample of.
     items.setdefault(name, Item(name, natural_group(conversation), conversation, "purposive"))
     return name
-
-
-def _bare(verdict: Verdict | None) -> Verdict | None:
-    return verdict and replace(Verdict(verdict.outcome), at_turn=verdict.at_turn)
 
 
 def _repeats(draw: Draw, earlier: Draw) -> bool:

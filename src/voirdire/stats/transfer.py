@@ -1,56 +1,43 @@
 """A judge's precision on another run, where the share of true positives may differ from the gold set's."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from scipy.special import betaincinv
 
 from voirdire.stats.bounds import Proportion
+from voirdire.stats.queues import TwoQueues, jeffreys_draws
 
 State = Literal["holds", "unproven", "fails"]
 
-_DRAWS = 4000
 _TAIL = 0.05
 
 
 class PrecisionRange(Struct, frozen=True):
     """Each end is a one-sided 95% bound."""
 
+    value: float
     low: float
     high: float
 
     @classmethod
-    def measured(cls, precision: Proportion) -> "PrecisionRange":
-        """From labels on the run's own positive verdicts."""
-        high = precision.upper_bound(_TAIL)
-        return cls(precision.lower_bound(_TAIL) or 0.0, 1.0 if high is None else high)
+    def measured(cls, scores: Sequence[float]) -> "PrecisionRange":
+        """From the scores, 0 to 1, of labels on the run's own positive verdicts. There must be some."""
+        right, wrong = sum(scores), len(scores) - sum(scores)
+        low = betaincinv(right, wrong + 1, _TAIL) if right else 0
+        high = betaincinv(right + 1, wrong, 1 - _TAIL) if wrong else 1
+        return cls(right / len(scores), float(low), float(high))
 
     def against(self, floor: float) -> State:
         return "holds" if self.low >= floor else "fails" if self.high < floor else "unproven"
 
 
-def carried_precision(
-    raw: Proportion, *, positive: Proportion, precision: Proportion, missed: Proportion
-) -> PrecisionRange:
-    """The precision on a run whose share of positive verdicts is `raw`, if the error rates carry over.
-
-    The rest is of the labelled traffic: `positive` is its share of positive verdicts, `precision` the share
-    of those that are right, and `missed` the share of true positives among the other verdicts.
-    Each is drawn from its Jeffreys posterior, with a fixed seed.
-    """
-    generator = np.random.default_rng(0)
-    said, right, overlooked, observed = (
-        _draws(share, generator) for share in (positive, precision, missed, raw)
-    )
-    rate = said * right + (1 - said) * overlooked
-    sensitivity, false_positive_rate = said * right / rate, said * (1 - right) / (1 - rate)
-    skill = np.maximum(sensitivity - false_positive_rate, 1e-9)
-    base_rate = np.clip((observed - false_positive_rate) / skill, 0, 1)
-    true, false = sensitivity * base_rate, false_positive_rate * (1 - base_rate)
-    low, high = np.quantile(true / np.maximum(true + false, 1e-300), [_TAIL, 1 - _TAIL])
-    return PrecisionRange(float(low), float(high))
-
-
-def _draws(share: Proportion, generator: np.random.Generator) -> np.ndarray:
-    hits = (share.value or 0) * share.effective_count
-    return generator.beta(hits + 0.5, share.effective_count - hits + 0.5, _DRAWS).clip(1e-12, 1 - 1e-12)
+def carried_precision(labelled: TwoQueues, raw: Proportion) -> PrecisionRange:
+    """The precision on a run where `raw` of the verdicts are positive, if the error rates carry over."""
+    rates = labelled.draws()
+    base_rate = rates.true_rate_at(jeffreys_draws(raw, np.random.default_rng(1)))
+    right, wrong = rates.sensitivity * base_rate, rates.false_positive_rate * (1 - base_rate)
+    low, middle, high = np.quantile(right / np.maximum(right + wrong, 1e-300), [_TAIL, 0.5, 1 - _TAIL])
+    return PrecisionRange(float(middle), float(low), float(high))
