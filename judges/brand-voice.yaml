@@ -1,6 +1,6 @@
 kind: rubric
 description: Four questions about each reply, in one call a turn. Reword them to fit your own voice.
-model: gpt-4.1-mini
+model: $default
 window: 4
 criteria:
   helpfulness:

@@ -1,4 +1,4 @@
 kind: diagnosis
 description: Asks a model what the circular-exchange detector looks for by rule.
 detects: circular-exchange
-model: gpt-4.1-mini
+model: $default

@@ -1,4 +1,4 @@
 kind: diagnosis
 description: Asks a model what the context-loss detector looks for by rule.
 detects: context-loss
-model: gpt-4.1-mini
+model: $default

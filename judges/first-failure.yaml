@@ -1,5 +1,5 @@
 kind: first-failure
 description: Names the first turn after which the goal became harder to reach, and where that showed.
-model: gpt-4.1-mini
+model: $default
 # To see how far its answers spread, at three times the cost:
 # repeats: 3

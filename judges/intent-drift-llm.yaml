@@ -1,4 +1,4 @@
 kind: diagnosis
 description: Asks a model what the intent-drift detector looks for by rule.
 detects: intent-drift
-model: gpt-4.1-mini
+model: $default

@@ -1,4 +1,4 @@
 kind: llm
 question: resolved
 description: An example of a stronger judge, to try where the cheap one is not certified.
-model: gpt-4.1
+model: $large  # see judges/models/large.yaml

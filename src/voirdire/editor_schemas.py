@@ -12,12 +12,14 @@ from voirdire.encoding import pretty_json
 from voirdire.evaluate.suite import Suite
 from voirdire.goldsets.card import Card
 from voirdire.judges.kinds import KINDS, definition_of
+from voirdire.llm.settings import ModelSettings
 from voirdire.simulation.scenario import Scenario
 from voirdire.workspace.definitions import Definition
 from voirdire.workspace.files import write_atomically
 
 APPLIES_TO = {
     "judge": "judges/*.yaml",
+    "model": "judges/models/*.yaml",
     "card": "goldsets/*/card.yaml",
     "policy": "calibrate/policy.yaml",
     "suite": "evaluate/*.yaml",
@@ -28,6 +30,7 @@ APPLIES_TO = {
 
 def schemas() -> dict[str, dict[str, Any]]:
     plain: dict[str, type[Definition]] = {
+        "model": ModelSettings,
         "card": Card,
         "policy": Policy,
         "suite": Suite,

@@ -25,6 +25,7 @@ COMMANDS = (
     "gold.label",
     "gold.adjudicate",
     "certify",
+    "switch_model",
     "explain",
     "train",
     "search",
@@ -89,7 +90,7 @@ def build_app() -> typer.Typer:
     for path in COMMANDS:
         group, _, name = path.rpartition(".")
         command = importlib.import_module(f"voirdire.cli.{path}").command
-        groups.get(group, app).command(name.rstrip("_"))(_reporting_errors(command))
+        groups.get(group, app).command(name.rstrip("_").replace("_", "-"))(_reporting_errors(command))
     for name, commands in groups.items():
         app.add_typer(commands, name=name)
     return app

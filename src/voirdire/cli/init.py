@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from voirdire.cli import options
 from voirdire.cli.output import print_json, say, suggest_next
@@ -9,14 +9,19 @@ from voirdire.cli.output import print_json, say, suggest_next
 
 def command(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to make it.")] = Path(),
+    bare: Annotated[bool, Option("--bare", help="Leave out the copies of the built-in examples.")] = False,
+    model: Annotated[
+        str | None, Option("--model", metavar="NAME", help="The model that the built-in judges ask.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Make a workspace: five folders with example definitions to edit."""
     from voirdire.workspace.layout import init
 
-    created = init(folder)
+    created = init(folder, bare=bare, model=model)
     if json:
         print_json({"workspace": folder.resolve(), "created": created})
         return
     say(f"Workspace {folder.resolve()}: {len(created)} new files, none overwritten.")
+    say("judges/models/default.yaml names the model that judges ask, and its server.")
     suggest_next("voirdire gold import LABELS --name NAME --logs LOGS")

@@ -1,11 +1,13 @@
 """The kinds of judge, and loading a judge by name."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from voirdire.errors import InputError, suggest
 from voirdire.judges.base import Judge, JudgeDefinition, Origin
+from voirdire.llm.named import with_named_model
+from voirdire.llm.settings import ModelSettings
 from voirdire.questions import Question
 from voirdire.workspace import Workspace
 from voirdire.workspace.definitions import YamlFile
@@ -31,12 +33,37 @@ def definition_of(kind: str) -> type[JudgeDefinition]:
     return definition
 
 
+def build_judge(definition: JudgeDefinition, origin: Origin, rename: Callable[[str], str] = str) -> Judge:
+    """Use this in place of `definition.build`, which does not know what `model: $NAME` stands for."""
+    if isinstance(definition, ModelSettings) and definition.model:
+        settings = with_named_model(definition, origin.workspace)
+        return settings.model_copy(update={"model": rename(settings.model)}).build(origin)
+    return definition.build(origin)
+
+
+def models_asked(name: str, workspace: Workspace) -> set[str]:
+    """The names of the models that a judge and its members ask."""
+    asked = set()
+
+    def note(model: str) -> str:
+        asked.add(model)
+        return model
+
+    load_judge(name, workspace, rename=note)
+    return asked
+
+
 def load_judge(
-    name: str, workspace: Workspace, *, questions: Iterable[Question] = (), within: tuple[str, ...] = ()
+    name: str,
+    workspace: Workspace,
+    *,
+    questions: Iterable[Question] = (),
+    within: tuple[str, ...] = (),
+    rename: Callable[[str], str] = str,
 ) -> Judge:
     """The judge that `name` defines. One that states no scale takes it from the gold set's `questions`.
 
-    `within` lists the panels and cascades that led here.
+    `within` lists the panels and cascades that led here. `rename` puts one model in another's place.
     """
     path = workspace.find("judge", name)
     if name in within:
@@ -48,10 +75,12 @@ def load_judge(
         cause = "the key 'kind' is missing." if kind is None else f"unknown kind '{kind}'."
         raise file.error(cause, suggest(str(kind or ""), KINDS), at=["kind"])
     asked = {question.name: question for question in questions}
-    load = partial(load_judge, workspace=workspace, questions=asked.values(), within=(*within, name))
+    load = partial(
+        load_judge, workspace=workspace, questions=asked.values(), within=(*within, name), rename=rename
+    )
     origin = Origin(path.stem, path, workspace, load, asked)
     try:
-        return file.parse(definition_of(kind)).build(origin)
+        return build_judge(file.parse(definition_of(kind)), origin, rename)
     except InputError as error:
         error.file = error.file or path
         raise

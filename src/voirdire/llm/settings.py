@@ -33,7 +33,7 @@ class ModelSettings(Definition):
     """A model behind an OpenAI-compatible endpoint."""
 
     model: str = Field(min_length=1)
-    """The model's name on its server. On Azure, the deployment's."""
+    """The model's name on its server. On Azure, the deployment's. `$NAME` takes judges/models/NAME.yaml."""
     revision: str | None = None
     """Any text, never sent. Change it when the model behind the name does, so old replies go unused."""
     base_url: str | None = None

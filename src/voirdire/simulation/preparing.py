@@ -11,6 +11,7 @@ from voirdire.encoding import digest
 from voirdire.errors import InputError
 from voirdire.evaluate.simulation_summary import UserStyle
 from voirdire.goldsets.loading import load_gold
+from voirdire.llm.named import with_named_model
 from voirdire.llm.settings import ModelSettings
 from voirdire.simulation.agent_settings import AgentSettings, HttpAgent, ModelAgent, PythonAgent
 from voirdire.simulation.checkpoints import code_digest
@@ -39,7 +40,15 @@ def load_scenarios(
     if len(dict(loaded)) < len(loaded):
         raise InputError("two of these scenarios have the same name.", "Rename one of their files.")
     changes = {key: _override(key, given) for key, given in overrides.items() if given is not None}
-    return {name: scenario.model_copy(update=changes) for name, scenario in loaded}
+    return {name: _with_models(scenario.model_copy(update=changes), workspace) for name, scenario in loaded}
+
+
+def _with_models(scenario: Scenario, workspace: Workspace) -> Scenario:
+    sides = {"agent": scenario.agent, "simulator": scenario.simulator}
+    models = {key: side for key, side in sides.items() if isinstance(side, ModelSettings)}
+    return scenario.model_copy(
+        update={key: with_named_model(side, workspace) for key, side in models.items()}
+    )
 
 
 def _override(key: str, given: Choice) -> object:

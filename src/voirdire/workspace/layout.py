@@ -1,6 +1,6 @@
 """Where things are in a workspace, and how a name finds its definition."""
 
-import shutil
+import json
 from dataclasses import dataclass
 from importlib import resources
 from os import PathLike
@@ -8,18 +8,32 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from voirdire.errors import InputError, suggest
+from voirdire.workspace.files import write_atomically
 
 FOLDERS = ("judges", "goldsets", "calibrate", "evaluate", "reports")
 
-Kind = Literal["judge", "gold set", "suite", "scenario"]
+Kind = Literal["judge", "model", "gold set", "suite", "scenario"]
 
 # A definition's path is prefix + name + suffix.
 _PLACES: dict[Kind, tuple[str, str]] = {
     "judge": ("judges/", ".yaml"),
+    "model": ("judges/models/", ".yaml"),
     "gold set": ("goldsets/", "/card.yaml"),
     "suite": ("evaluate/", ".yaml"),
     "scenario": ("evaluate/scenarios/", ".yaml"),
 }
+
+DEFAULT_MODEL, LARGE_MODEL = "gpt-6-luna", "gpt-6.2-sol"
+
+_DEFAULT = """\
+# The model of every judge that says `model: $default`.
+model: {model}
+{more}# The key is read from OPENAI_API_KEY. For another server, add:
+# base_url: http://127.0.0.1:8000/v1
+# api_key_env: MY_SERVER_KEY
+"""
+_LARGE = "# The model of every judge that says `model: $large`. Name a stronger one than the default.\n"
+_WITHOUT_REASONING = "parameters: {reasoning_effort: none}  # cheaper, and allows temperature 0\n"
 
 
 def builtin_root() -> Path:
@@ -93,21 +107,59 @@ class Workspace:
 WorkspaceLike: TypeAlias = Workspace | str | PathLike[str] | None
 
 
-def init(folder: str | PathLike[str] = ".") -> list[Path]:
-    """Make `folder` a workspace with copies of the built-in definitions, and return the new files.
+def init(folder: str | PathLike[str] = ".", *, bare: bool = False, model: str | None = None) -> list[Path]:
+    """Make `folder` a workspace, and return the new files. Files that are already there are left as they are.
 
-    Files that are already there are left as they are.
+    Args:
+        folder: Where to make it.
+        bare: Write only the policy and the models, without copies of the built-in examples.
+        model: The model that the built-in judges ask. By default, a current one of OpenAI's.
     """
-    workspace = Workspace.at(folder)
+    workspace, builtin = Workspace.at(folder), Workspace(builtin_root())
+    examples = (path for name in FOLDERS for path in sorted((builtin.root / name).rglob("*")))
+    files = {
+        workspace.root / path.relative_to(builtin.root): path.read_bytes()
+        for path in ([builtin.policy_file] if bare else examples)
+        if path.is_file()
+    }
+    files |= {
+        workspace.path_for("model", name): text.encode() for name, text in _models(workspace, model).items()
+    }
     for path in (*(workspace.root / name for name in FOLDERS), workspace.certificates):
         path.mkdir(parents=True, exist_ok=True)
-    created = []
-    for name in FOLDERS:
-        for source in sorted((builtin_root() / name).rglob("*")):
-            target = workspace.root / source.relative_to(builtin_root())
-            if source.is_file() and not target.exists():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, target)
-                created.append(target)
+    created = [path for path in files if not path.exists()]
+    for path in created:
+        write_atomically(path, files[path])
     workspace.state_folder()
     return created
+
+
+def check_model_name(name: str) -> None:
+    if not name.strip() or not name.isprintable() or name.startswith("$"):
+        raise InputError(f"{name!r} cannot be a model's name.", "Give its name on the server.")
+
+
+def _models(workspace: Workspace, model: str | None) -> dict[str, str]:
+    """A workspace that has been used keeps the models on which its certificates and cache rest."""
+    from voirdire.workspace.definitions import YamlFile  # pydantic, which `--help` does without
+
+    if model is not None:
+        check_model_name(model)
+    is_used = any(workspace.certificates.rglob("*.json")) or any(workspace.root.glob(".voirdire/*.sqlite"))
+    if is_used or "default" in workspace.definitions("model", builtin=False):
+        default, large = (
+            YamlFile(workspace.find("model", n)).data.get("model") for n in ("default", "large")
+        )
+        if model not in (None, default):
+            remedy = (
+                f"To change it and certify its judges again, run: voirdire switch-model {default} {model}"
+            )
+            raise InputError(f"this workspace already uses the model '{default}'.", remedy)
+        return {"default": _DEFAULT.format(model=default, more=""), "large": f"{_LARGE}model: {large}\n"}
+    if model is None:
+        default = _DEFAULT.format(model=DEFAULT_MODEL, more=_WITHOUT_REASONING)
+        return {"default": default, "large": f"{_LARGE}model: {LARGE_MODEL}\n"}
+    return {
+        "default": _DEFAULT.format(model=json.dumps(model), more=""),
+        "large": f"{_LARGE}model: $default\n",
+    }

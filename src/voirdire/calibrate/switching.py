@@ -1,0 +1,132 @@
+"""Move a workspace's judges to another model, and certify them again on the labels that they had."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from voirdire.calibrate.certificate import Certificates, stored_certificates
+from voirdire.calibrate.certify import certify, estimate_certification, prepare
+from voirdire.concurrency import DEFAULT_CONCURRENCY
+from voirdire.errors import InputError, suggest
+from voirdire.goldsets.loading import load_gold
+from voirdire.goldsets.model import Split
+from voirdire.judges.base import Judge
+from voirdire.judges.kinds import load_judge, models_asked
+from voirdire.llm.usage import Usage, UsageByName
+from voirdire.workspace import Workspace, WorkspaceLike
+from voirdire.workspace.definitions import YamlFile
+from voirdire.workspace.files import write_atomically
+from voirdire.workspace.layout import Kind, check_model_name
+
+_KINDS: tuple[Kind, ...] = ("model", "judge")
+
+
+class Switch(Struct, frozen=True):
+    files: list[Path]
+    """Those in which the name was changed, or in a dry run would be."""
+    certificates: Certificates
+    usage: dict[str, Usage]
+    warnings: list[str]
+
+
+class _Examination(NamedTuple):
+    gold: str
+    question: str
+    split: Split
+    selective: bool
+
+
+def switch_model(
+    old: str,
+    new: str,
+    *,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
+    dry_run: bool = False,
+    workspace: WorkspaceLike = None,
+) -> Switch:
+    """Name another model wherever judges name one, and renew every certificate that this voids.
+
+    After a stop, the same call goes on. With the names exchanged it goes back, from the cache.
+
+    Args:
+        old: The model's name, as the definitions have it.
+        new: Its successor's, on the same server.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        dry_run: Estimate the calls, and change and call nothing.
+        workspace: The workspace's folder. By default, the one that holds the current folder.
+    """
+    place = Workspace.at(workspace)
+    check_model_name(new)
+    named = list(_files_that_name_a_model(place))
+    if not {old, new} & (names := {name for name, _, _ in named}):
+        raise InputError(f"no judge of this workspace asks the model '{old}'.", suggest(old, names))
+    files = {target: file for name, file, target in named if name == old}
+    warnings = [
+        f"{path.name} still has the '{key}' that was written for {old}."
+        for path, file in files.items()
+        for key in ("prices", "revision")
+        if key in file.data
+    ]
+    due = _certificates_due(old, new, place)
+    if dry_run:
+        return Switch(list(files), Certificates(), _estimate(due, place), warnings)
+    for path, file in files.items():
+        write_atomically(path, file.text_with("model", json.dumps(new)))
+    certificates, usage = Certificates(), UsageByName()
+    for examination, judges in due.items():
+        spent = sum(used.cost or 0 for used in usage.values())
+        left = None if budget is None else max(budget - spent, 0)
+        names_due = (judge.name for judge in judges)
+        issued = certify(
+            *names_due, **examination._asdict(), concurrency=concurrency, budget=left, workspace=place
+        )
+        certificates += issued
+        for certificate in issued:
+            usage.add(certificate.judge, sum(certificate.usage.values(), Usage()))
+    return Switch(list(files), certificates, usage, warnings)
+
+
+def _files_that_name_a_model(workspace: Workspace) -> Iterator[tuple[str, YamlFile, Path]]:
+    """The name, the file, and where its change goes: a built-in's goes to a copy in the workspace."""
+    for kind in _KINDS:
+        own = workspace.definitions(kind, builtin=False)
+        for name, path in workspace.definitions(kind).items():
+            file = YamlFile(path)
+            if isinstance(model := file.data.get("model"), str) and not model.startswith("$"):
+                yield model, file, own.get(name) or workspace.path_for(kind, name)
+
+
+def _certificates_due(old: str, new: str, workspace: Workspace) -> dict[_Examination, list[Judge]]:
+    def rename(model: str) -> str:
+        return new if model == old else model
+
+    due = defaultdict(list)
+    for certificate in stored_certificates(workspace, skip_damaged=True):
+        with suppress(InputError):  # Its judge or gold set is gone or broken, which the gate reports.
+            if {old, new} & models_asked(certificate.judge, workspace):
+                gold, selective = certificate.gold, certificate.threshold is not None
+                questions = load_gold(gold.name, workspace=workspace).questions
+                asked = [questions[name] for name in {certificate.question} & questions.keys()]
+                judge = load_judge(certificate.judge, workspace, questions=asked, rename=rename)
+                if judge.fingerprint != certificate.fingerprint:
+                    due[_Examination(gold.name, certificate.question, gold.split, selective)].append(judge)
+    return due
+
+
+def _estimate(due: dict[_Examination, list[Judge]], workspace: Workspace) -> UsageByName:
+    usage = UsageByName()
+    for (gold, question, split, selective), judges in due.items():
+        names = [judge.name for judge in judges]
+        _, examination = prepare(
+            names, gold, workspace, split=split, question=question, selective=selective, concurrency=1
+        )
+        for name, used in estimate_certification(judges, examination, workspace).items():
+            usage.add(name, used)
+    return usage
