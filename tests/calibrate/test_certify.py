@@ -10,6 +10,7 @@ from support.endpoint import Endpoint, verdict
 from support.worlds import MARKER_JUDGE, case, cases, store
 from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
+from voirdire.stats.bounds import Proportion
 
 
 @pytest.fixture
@@ -34,13 +35,19 @@ def test_twenty_recorded_judges_on_human_labels(shared, cli):
     with (shared / "gold" / "agentprocess_tau2_expected.csv").open() as file:
         expected = list(csv.DictReader(file))
     assert len(expected) == len(found) == 20
-    same = {key: key for key in ("tp", "fp", "fn", "tn", "abstained", "errors", "precision", "recall")}
+    same = ("tp", "fp", "fn", "tn", "abstained", "errors", "precision", "recall")
     for row in expected:
-        for ours, theirs in {**same, "precision_bound": "bound_grouped"}.items():
-            assert found[row["judge"]][ours] == pytest.approx(float(row[theirs]), abs=6e-5)
-        assert found[row["judge"]]["effective_count"] == pytest.approx(float(row["effective_n"]), abs=0.006)
-    assert Counter(each["decision"] for each in found.values()) == {"inconclusive": 4, "rejected": 16}
-    lower = cli(*command, "--floor", "0.70").json
+        ours = found[row["judge"]]
+        assert [ours[key] for key in same] == pytest.approx([float(row[key]) for key in same], abs=6e-5)
+        counts = ours["evidence"]["ladder"][0]["counts"]
+        decided = Proportion(**counts["precision"])
+        assert decided.lower_bound() == pytest.approx(float(row["bound_grouped"]), abs=6e-5)
+        assert decided.effective_count == pytest.approx(float(row["effective_n"]), abs=0.006)
+        # People were unsure of 13 items, and a pass on one of them counts as wrong.
+        assert counts["score"]["count"] == decided.count + counts["undecided_positive"]
+        assert ours["precision_bound"] == Proportion(**counts["score"]).lower_bound()
+    assert Counter(each["decision"] for each in found.values()) == {"inconclusive": 1, "rejected": 19}
+    lower = cli(*command, "--floor", "0.65").json
     assert [each["judge"] for each in lower if each["decision"] == "certified"] == [
         "GPT-5.2-Thinking (medium)"
     ]
@@ -82,8 +89,8 @@ def test_the_labels_that_are_asked_for_do_settle_it(cli, marker):
     store("mine", cases(40, sensitivity=0.9, false_positives=0.1))
     found = examined(cli, "--split", "all", status=1)
     assert found["decision"] == "inconclusive"
-    assert 40 < found["labels_needed"] <= 80
-    store("mine", cases(80, sensitivity=0.9, false_positives=0.1, prefix="more"))
+    assert 80 < found["labels_needed"] <= 120
+    store("mine", cases(120, sensitivity=0.9, false_positives=0.1, prefix="more"))
     again = examined(cli, "--split", "all", status=0)
     assert again["evidence"]["looks"] == 2
     assert again["precision_bound_for_looks"] < again["precision_bound"]
@@ -190,7 +197,7 @@ def test_the_stored_certificate_and_the_frame(workspace, marker):
     store("mine", cases(200))
     frame = voirdire.certify("marker", gold="mine").to_frame()
     stored = json.loads((workspace.certificates / "mine" / "resolved" / "marker.json").read_text())
-    assert (stored["version"], stored["tp"]) == (1, frame.loc[0, "tp"])
+    assert (stored["version"], stored["tp"]) == (2, frame.loc[0, "tp"])
 
 
 @pytest.mark.parametrize(

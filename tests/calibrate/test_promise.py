@@ -1,27 +1,38 @@
 """A judge whose true precision is below the floor is certified at most 5% of the time."""
 
 import math
+from datetime import UTC, datetime
 from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+import voirdire
+from support.worlds import MARKER_JUDGE, cases, store
+from voirdire.calibrate.attempts import Attempt, Look, Tally
 from voirdire.calibrate.counting import Counts, chance_p_value, count
 from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Evidence, Rung, decide
 from voirdire.calibrate.selective import at_threshold, choose_thresholds
-from voirdire.goldsets.model import Item, Label
+from voirdire.encoding import encode
+from voirdire.goldsets.model import GoldSet, Item, Label, Vote
+from voirdire.goldsets.storing import store_gold
+from voirdire.judges.selection import Selection
 from voirdire.stats.bounds import Proportion
 from voirdire.verdicts import Verdict
 
 TRIALS = 2000
 LIMIT = 0.05 + 3 * math.sqrt(0.05 * 0.95 / TRIALS)
-POLICY = Policy()
+POLICY, STRICT = Policy(), Policy(strict_attempts=True)
 
 
-def is_certified(ladder, rivals=None, looks=1, policy=POLICY):
-    evidence = Evidence(ladder, rivals or {}, "test", looks, ["human"], None, False)
+def is_certified(ladder, rivals=None, looks=1, policy=POLICY, attempt=None):
+    evidence = Evidence(
+        ladder, rivals or {}, "test", looks, ["human"], None, False, attempt=attempt or Attempt()
+    )
     return decide(evidence, policy).status == "certified"
 
 
@@ -69,23 +80,170 @@ def test_always_pass_on_gold_that_is_mostly_resolved():
     assert Proportion.of(270, 300).lower_bound() > 0.86
 
 
+def attempts_while_failing(times):
+    """As the record counts them, for judges that each show something new and are not certified."""
+    now = datetime.now(UTC)
+    looks = [
+        Look(
+            version=2,
+            at=now,
+            split="test",
+            judges={"j": f"{n}"},
+            results={"j": f"{n}"},
+            certified={"j": False},
+        )
+        for n in range(times)
+    ]
+    return [Tally(looks).attempt_of(f"{n}") for n in range(times)]
+
+
+def any_is_certified(right, sizes, attempts, policy=POLICY):
+    @cache
+    def passes(successes, size, attempt):
+        return is_certified([rung(Proportion.of(successes, size))], policy=policy, attempt=attempt)
+
+    return np.mean([any(map(passes, row, sizes, attempts)) for row in right.tolist()])
+
+
 def test_five_looks_while_adding_labels():
-    right = np.random.default_rng(5).binomial(100, 0.8, (TRIALS, 5)).cumsum(axis=1)
+    right, sizes = (
+        np.random.default_rng(5).binomial(100, 0.8, (TRIALS, 5)).cumsum(axis=1),
+        range(100, 600, 100),
+    )
+    assert any_is_certified(right, sizes, [Attempt()] * 5) > 0.11
+    assert any_is_certified(right, sizes, attempts_while_failing(5)) <= 0.07
+    assert any_is_certified(right, sizes, attempts_while_failing(5), STRICT) <= 0.05
 
-    def passes_some_look(policy):
-        @cache
-        def passes(look, successes):
-            return is_certified([rung(Proportion.of(successes, 100 * look))], None, look, policy)
 
-        return np.mean([any(passes(*look) for look in enumerate(row, 1)) for row in right.tolist()])
+@pytest.mark.parametrize(("judges", "uncounted"), [(5, 0.18), (20, 0.55)])
+def test_judges_tried_in_separate_calls(judges, uncounted):
+    right, sizes = np.random.default_rng(7).binomial(100, 0.8, (TRIALS, judges)), [100] * judges
+    assert any_is_certified(right, sizes, [Attempt()] * judges) > uncounted
+    assert any_is_certified(right, sizes, attempts_while_failing(judges)) <= 0.10
+    assert any_is_certified(right, sizes, attempts_while_failing(judges), STRICT) <= 0.05
 
-    # The first look has already spent most of the 5%, so the correction softens this and does not cure it.
-    plain, corrected = passes_some_look(POLICY), passes_some_look(Policy(correct_for_looks=True))
-    assert (plain, corrected) == pytest.approx((0.12, 0.074), abs=0.01)
+
+def passes_with_votes(ballots, chances, passes=200):
+    """The share of trials certified, and the share that dropping the undecided items would certify."""
+    ids = [f"{kind} {n}" for kind in range(len(ballots)) for n in range(passes)]
+    votes = [Vote(id, answer, f"r{r}") for id in ids for r, answer in enumerate(ballots[int(id[0])])]
+    labels = {each.item.id: each for each in GoldSet("g", {id: Item(id, id) for id in ids}, votes).labels()}
+    of_kind = [
+        [Judged(labels[id], Verdict("pass")) for id in ids if int(id[0]) == k] for k in range(len(ballots))
+    ]
+    others = [Judged(LABELS[n, "fail"], Verdict("fail")) for n in range(20)]
+
+    @cache
+    def decided(*drawn):
+        counts = count(
+            [*others, *(each for kind, n in zip(of_kind, drawn, strict=True) for each in kind[:n])]
+        )
+        return is_certified([Rung(None, counts, 0.0)]), is_certified([rung(counts.precision)])
+
+    return np.mean(
+        [decided(*row) for row in np.random.default_rng(8).multinomial(passes, chances, TRIALS).tolist()],
+        axis=0,
+    )
+
+
+def test_raters_tie_on_passes_that_are_coin_flips_to_them():
+    # 30% of passes are coin flips, 65% are right and 5% wrong, so one rater agrees with 0.80.
+    ballots = [("pass", "pass"), ("pass", "fail"), ("fail", "fail")]
+    counted, dropped = passes_with_votes(ballots, [0.725, 0.15, 0.125])
+    assert (counted <= 0.05, dropped > 0.45) == (True, True)
+
+
+def test_raters_are_unsure_more_often_of_its_mistakes():
+    counted, dropped = passes_with_votes([("pass",), ("unsure",), ("fail",)], [0.776, 0.064, 0.16])
+    assert (counted <= 0.05, dropped > 0.17) == (True, True)
+
+
+@pytest.mark.slow
+def test_a_judge_that_is_unrelated_to_labels_that_come_in_groups():
+    rng, shape = np.random.default_rng(9), (TRIALS, 100)
+    resolved = rng.binomial(5, rng.beta(0.92 / 4, 0.08 / 4, shape))
+    passing = rng.beta(0.7 / 4, 0.3 / 4, shape)
+    certified = []
+    for positives, tp, fp in zip(
+        resolved, rng.binomial(resolved, passing), rng.binomial(5 - resolved, passing), strict=True
+    ):
+        shares = [
+            Proportion.over_groups(*pair) for pair in ((tp, tp + fp), (tp, positives), (fp, 5 - positives))
+        ]
+        cells = [int(cell.sum()) for cell in (tp, fp, positives - tp, 5 - positives - fp)]
+        grouped = Counts(*cells, 0, 0, 0, 0, *shares)
+        alone = Counts(
+            *cells, 0, 0, 0, 0, shares[0], *(Proportion.of(s.successes, s.count) for s in shares[1:])
+        )
+        certified.append([is_certified([Rung(None, grouped, chance_p_value(c))]) for c in (grouped, alone)])
+    with_groups, without = np.mean(certified, axis=0)
+    assert (with_groups <= 0.05, without > 0.12) == (True, True)
+
+
+def test_its_mistakes_on_test_become_examples(write):
+    store("mine", cases(400, sensitivity=1, false_positives=0.7))
+    gold = voirdire.load_gold("mine")
+    wrong = [
+        e.item.id
+        for e in gold.labels(split="test")
+        if (e.answer, e.item.conversation.messages[-1].text) == ("fail", "SORTED")
+    ]
+    write("judges/marker.yaml", MARKER_JUDGE)
+    write("judges/seen.json", encode(Selection(gold="mine", items=wrong, transcripts=[])))
+    write("judges/taught.yaml", "kind: cascade\nstages: [marker]\nselected_on: seen.json")
+    [found] = voirdire.certify("taught", gold="mine")
+    assert (found.precision, found.decision, found.reason_codes) == (1, "rejected", ["learned"])
+
+
+def test_ten_conversations_are_imported_ten_times(write):
+    write("judges/marker.yaml", MARKER_JUDGE)
+    ten = cases(10, sensitivity=1, false_positives=0)
+    items = {f"{c.conversation.id}-{n}": c for c in ten for n in range(10)}
+    votes = [Vote(id, "pass" if c.resolved else "fail") for id, c in items.items()]
+    store_gold("mine", [Item(id, id, c.conversation) for id, c in items.items()], votes)
+    [found] = voirdire.certify("marker", gold="mine", split="all")
+    assert found.decision == "inconclusive"
+    assert (found.effective_count, "90 items repeat" in found.warnings[0]) == (5, True)
+
+
+@pytest.mark.parametrize("name", ["mine", "renamed"])
+def test_the_items_that_it_was_picked_on_come_back_as_test(write, name):
+    for judge in "ab":
+        write(f"judges/{judge}.yaml", f"{MARKER_JUDGE}revision: {judge}")
+    store("mine", cases(400))
+    voirdire.certify("a", "b", gold="mine", split="dev")
+    assert voirdire.certify("a", gold="mine")[0].decision == "certified"
+    store(name, cases(400))
+    write(f"goldsets/{name}/card.yaml", "dev_share: 0")
+    assert voirdire.certify("a", gold=name)[0].reason_codes == ["learned"]
+
+
+POLICIES = st.builds(
+    Policy,
+    precision_floor=st.floats(0.5, 0.95),
+    confidence=st.floats(0.8, 0.99),
+    recall_floor=st.floats(0, 0.9),
+    strict_attempts=st.booleans(),
+)
+
+
+def stricter(one, other):
+    keys = ("precision_floor", "confidence", "recall_floor", "strict_attempts")
+    return Policy(**{key: max(getattr(one, key), getattr(other, key)) for key in keys})
+
+
+@given(st.integers(1, 300), st.integers(0, 30), st.integers(1, 5), POLICIES, POLICIES)
+def test_nothing_that_is_worse_or_stricter_certifies_more(right, wrong, attempt, policy, other):
+    def certified(wrong=wrong, attempt=attempt, judges=1, policy=policy):
+        ladder = [rung(Proportion.of(right, right + wrong))]
+        return is_certified(ladder, policy=policy, attempt=Attempt(attempt, judges))
+
+    harder = [certified(wrong=wrong + 1), certified(attempt=attempt + 1), certified(judges=3)]
+    assert certified() >= max(*harder, certified(policy=stricter(policy, other)))
 
 
 LABELS = {
-    (n, answer): Label(Item(str(n), str(n)), None, answer, None, (), frozenset(["human"]))
+    (n, answer): Label(Item(str(n), str(n)), None, answer, None, (), frozenset(["human"]), answer, (answer,))
     for n in range(200)
     for answer in ("pass", "fail")
 }
@@ -109,6 +267,7 @@ def selective_trial(rng, right_at):
     return is_certified([Rung(level, count(at_threshold(level, test)), 0.0) for level in thresholds])
 
 
+@pytest.mark.slow
 def test_selection_does_not_certify_a_judge_that_is_under_the_floor_at_every_confidence():
     rng = np.random.default_rng(6)
     assert np.mean([selective_trial(rng, lambda confidence: 0.799) for _ in range(TRIALS)]) <= 0.05

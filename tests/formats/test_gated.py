@@ -10,7 +10,7 @@ import pytest
 
 import voirdire
 from voirdire.calibrate.certificate import read_certificate
-from voirdire.calibrate.looks import Ledger
+from voirdire.calibrate.record import Record
 from voirdire.encoding import to_builtins
 from voirdire.evaluate.bench import load_bench
 
@@ -39,12 +39,13 @@ def test_the_certificate_opens_whole_and_still_opens_the_gate(workspace):
 
 def test_a_certificate_from_a_later_release_is_refused(workspace):
     path = workspace.root / CERTIFICATE
-    path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
+    path.write_text(path.read_text().replace('"version": 1', '"version": 3'))
     assert "Upgrade voirdire" in load_bench("s", workspace).rulings[0].reasons[0]
 
 
 def test_earlier_looks_count(workspace):
-    assert Ledger(workspace, "mine", "resolved").record("test", {"other": "0"}, "0") == 2
+    record = Record(workspace, "mine", "resolved")
+    assert record.tally(record.new_look("test", {"other": "0"}, {"other": "0"})).looks == 2
 
 
 def test_the_run_opens_whole(workspace):

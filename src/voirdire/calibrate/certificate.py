@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from voirdire.calibrate.accuracy import AgainstRaters, CoveragePoint, Location
-from voirdire.calibrate.rules import Evidence, Status
+from voirdire.calibrate.reasons import ReasonCode, Status
+from voirdire.calibrate.rules import Evidence
 from voirdire.encoding import digest, pretty_json, to_builtins
 from voirdire.errors import InputError
 from voirdire.goldsets.model import Split
@@ -25,7 +26,7 @@ from voirdire.workspace.files import decode_stored, file_name, read_text, write_
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class GoldRecord(Struct, frozen=True):
@@ -37,6 +38,8 @@ class GoldRecord(Struct, frozen=True):
     base_rate: float | None
     """The share of the decided labels that are in the certified class."""
     credit: dict[str, str]
+    random: bool | None = None
+    """Whether the items are known to be a random sample of traffic. Version 1 did not say."""
 
 
 class Raters(Struct, frozen=True):
@@ -57,7 +60,12 @@ class Certificate(Struct, frozen=True, kw_only=True):
     certified_class: Class
     decision: Status
     reasons: list[str]
+    reason_codes: list[ReasonCode] = []
+    """One for each reason. Version 1 has none."""
     warnings: list[str]
+    """They quote no transcript."""
+    commonest_error: str | None = None
+    """What the judge's failed calls said most often, which may quote a transcript."""
     labels_needed: int | None
 
     tp: int
@@ -69,7 +77,7 @@ class Certificate(Struct, frozen=True, kw_only=True):
     undecided: int
     precision: float | None
     precision_bound: float | None
-    """One-sided, before Holm's correction."""
+    """One-sided, before the correction for other judges and attempts. It counts undecided items too."""
     precision_bound_for_looks: float | None
     """The same, with the chance of being wrong divided among the looks at the test split."""
     precision_with_undecided: float | None
@@ -106,9 +114,18 @@ class Certificate(Struct, frozen=True, kw_only=True):
     voirdire_version: str
     evidence: Evidence
     outcomes: dict[str, Outcome]
-    """By item, before any threshold, for a question on whole conversations."""
+    """By `outcome_key`, before any threshold."""
     confidences: dict[str, float]
     """By item, for a selective judge."""
+
+    @property
+    def outcome(self) -> str:
+        """The decision in words."""
+        return "would pass on dev" if "would_pass" in self.reason_codes else self.decision
+
+
+def outcome_key(item: str, turn: int | None) -> str:
+    return item if turn is None else f"{item}\t{turn}"
 
 
 class Certificates(list[Certificate]):
@@ -150,11 +167,21 @@ def save_certificate(certificate: Certificate, workspace: Workspace) -> Path:
 def read_certificate(path: Path) -> Certificate:
     """The checksum catches an edit or a bad merge. It is no signature: review guards against forgery."""
     text = read_text(path)
-    certificate = decode_stored(text, Certificate, version=FORMAT_VERSION, file=path)
+    certificate = decode_stored(
+        text, Certificate, version=FORMAT_VERSION, file=path, upgrades={1: _from_version_1}
+    )
     content = msgspec.json.decode(text)
     if content.pop("checksum", None) != digest(content):
         raise InputError("was edited after it was issued.", "Restore it, or certify again.", file=path)
     return certificate
+
+
+def _from_version_1(stored: dict[str, Any]) -> None:
+    evidence, prefix = stored["evidence"], f"{stored['judge']}'s most common error: "
+    evidence["attempt"] = {"number": evidence["looks"], "judges": len(evidence["rivals"]) + 1}
+    for warning in [warning for warning in stored["warnings"] if warning.startswith(prefix)]:
+        stored["warnings"].remove(warning)
+        stored["commonest_error"] = warning.removeprefix(prefix)
 
 
 def stored_certificates(

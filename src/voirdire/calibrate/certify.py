@@ -1,19 +1,23 @@
 """Examine judges against a gold set, and issue their certificates."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import get_args
 
-from voirdire.calibrate.certificate import Certificates, save_certificate
+from voirdire.calibrate.certificate import Certificates, certificate_path, read_certificate, save_certificate
 from voirdire.calibrate.examination import Answers, Examination, examine
 from voirdire.calibrate.issuing import issue
-from voirdire.calibrate.looks import Ledger
-from voirdire.calibrate.measuring import find_judge, question_for, recorded_judges
-from voirdire.calibrate.policy import ProbeName, load_policy
+from voirdire.calibrate.measuring import find_judge, outage, question_for, recorded_judges
+from voirdire.calibrate.policy import load_policy
+from voirdire.calibrate.record import Record
+from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.errors import InputError, suggest
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet, Split
 from voirdire.judges.base import Judge
+from voirdire.judges.llm import LlmJudge
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
 from voirdire.workspace import Workspace, WorkspaceLike
@@ -34,7 +38,20 @@ def certify(
 ) -> Certificates:
     """Measure `judges` on a gold set's labels, and store a certificate for each, whatever the decision.
 
-    With no judge named, those whose verdicts were published with the gold set are taken.
+    An outage raises `StoppedError`, and changes no certificate.
+
+    Args:
+        judges: Their names. With none, those whose verdicts came with the gold set are taken.
+        gold: The gold set's name.
+        split: `test`, `dev` or `all`. A result on `dev` never opens the gate.
+        floor: The precision floor, instead of the policy's. A run still decides at the policy's.
+        question: By default the main one, or each that an LLM judge with several `questions` answers.
+        selective: Certify only the verdicts that a judge is sure of.
+        probes: Run every probe, whatever the policy caps.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        batch: Use the Batch API. The call stops once it has submitted, and the same call collects.
+        workspace: Its folder. By default, the one that holds the current folder.
     """
     place = Workspace.at(workspace)
     family, examination = prepare(
@@ -49,12 +66,46 @@ def certify(
         concurrency=concurrency,
     )
     models = ModelClient(place, concurrency=concurrency, budget=budget, batch=batch)
-    answers = run_blocking(_examine_all(family, examination, models))
-    ledger = Ledger(place, examination.gold.name, examination.question)
-    certificates = Certificates(issue(answers, examination, ledger))
+    examinations = [
+        replace(each, stop_on_outage=not batch)
+        for each in _each_question(family, examination, question, place)
+    ]
+    answers = run_blocking(_examine_all(family, examinations, models))
+    for each, answered in zip(examinations, answers, strict=True):
+        for given in answered:
+            _stop_if_spoiled(given.trial, each, place)
+    certificates = Certificates()
+    for each, answered in zip(examinations, answers, strict=True):
+        certificates += issue(answered, each, load_policy(place))
     for certificate in certificates:
         save_certificate(certificate, place)
     return certificates
+
+
+def _each_question(
+    family: Sequence[Judge], first: Examination, asked: str | None, workspace: Workspace
+) -> list[Examination]:
+    """The replies are cached, so a judge with several questions is still called once for each item."""
+    gold = first.gold
+    if asked or not all(isinstance(judge, LlmJudge) for judge in family):
+        return [first]
+    labelled = {vote.question for vote in gold.votes} - {first.question}
+    others = [q for q in gold.questions if q in labelled and all(q in judge.questions for judge in family)]
+    return [first, *(first.on(question_for(family, gold, other), workspace) for other in others)]
+
+
+def _stop_if_spoiled(trial: Trial, examination: Examination, workspace: Workspace) -> None:
+    """A judge that fails on some items is rejected for it, unless that would cost a good certificate."""
+    if not trial.judge.reads_transcript or trial.error_rate <= examination.policy.error_cap:
+        return
+    path = certificate_path(
+        workspace, gold=examination.gold.name, question=examination.question, judge=trial.judge.name
+    )
+    at_stake = False
+    with suppress(InputError):
+        at_stake = examination.split != "dev" and read_certificate(path).decision == "certified"
+    if at_stake or trial.error_rate > 0.5:
+        raise outage(trial.failure_note())
 
 
 def estimate_certification(
@@ -62,10 +113,10 @@ def estimate_certification(
 ) -> dict[str, Usage]:
     """What the calls that are not yet cached would take. Probes count once the verdicts are cached."""
     models = ModelClient(workspace, dry_run=True)
-    answers = run_blocking(
-        _examine_all([judge for judge in family if judge.calls_model], examination, models)
+    [answers] = run_blocking(
+        _examine_all([judge for judge in family if judge.calls_model], [examination], models)
     )
-    return {each.judge.name: sum(each.usage.values(), Usage()) for each in answers}
+    return {each.trial.judge.name: sum(each.usage.values(), Usage()) for each in answers}
 
 
 def prepare(
@@ -87,14 +138,16 @@ def prepare(
     gold = load_gold(gold_name, workspace=workspace)
     family = _family(names, gold, question, workspace)
     question = question_for(family, gold, question)
+    question = question_for(family, gold, question)
     return family, Examination(
         gold=gold,
         question=question,
         split=split,
-        policy=policy,
-        family_size=len(family),
+        whole_policy=policy,
+        record=Record(workspace, gold.name, question),
+        family={judge.name: judge.fingerprint for judge in family},
         selective=selective,
-        probes=get_args(ProbeName) if probes else list(policy.for_question(question).probe_caps),
+        all_probes=probes,
         concurrency=concurrency,
     )
 
@@ -112,7 +165,7 @@ def _family(names: Sequence[str], gold: GoldSet, question: str | None, workspace
 
 
 async def _examine_all(
-    family: Sequence[Judge], examination: Examination, models: ModelClient
-) -> list[Answers]:
+    family: Sequence[Judge], examinations: Sequence[Examination], models: ModelClient
+) -> list[list[Answers]]:
     async with models:
-        return [await examine(judge, examination, models) for judge in family]
+        return [[await examine(judge, each, models) for judge in family] for each in examinations]

@@ -1,20 +1,19 @@
 """What a judge costs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from voirdire.calibrate.measuring import Judged
 from voirdire.judges.base import Judge
 from voirdire.judges.combined import Combined
 from voirdire.judges.python import PythonJudge
 from voirdire.llm.usage import Usage
 
 
-def cost_per_1000(judge: Judge, judged: Sequence[Judged], usage: Mapping[str, Usage]) -> float | None:
+def cost_per_1000(judge: Judge, conversations: int, usage: Mapping[str, Usage]) -> float | None:
     """US dollars for 1,000 conversations, with cached replies at their price. None if unknown."""
     total = sum(usage.values(), Usage())
-    if total.cost is None or total.saved is None or not judged or _billed_elsewhere(judge):
+    if total.cost is None or total.saved is None or not conversations or _billed_elsewhere(judge):
         return None
-    return 1000 * (total.cost + total.saved) / len({each.label.item.id for each in judged})
+    return 1000 * (total.cost + total.saved) / conversations
 
 
 def _billed_elsewhere(judge: Judge) -> bool:

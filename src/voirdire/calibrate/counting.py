@@ -1,12 +1,14 @@
 """Count verdicts against labels."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from voirdire.calibrate.measuring import Judged
-from voirdire.scales.yes_no import Class
+from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.stats.bounds import Proportion
 
 
@@ -28,6 +30,17 @@ class Counts(Struct, frozen=True):
     """Of all gold positives, so that abstaining or failing costs recall."""
     false_positive_rate: Proportion
     """Of all gold negatives."""
+    score: Proportion | None = None
+    """Precision with undecided items: a tie is half right, and unsure is wrong. Version 1 lacks it."""
+    groups: int = 0
+
+    @property
+    def gated(self) -> Proportion:
+        """What the bound is taken on. Where ties were not told from unsure, both count as wrong."""
+        if self.score is not None:
+            return self.score
+        known, count = self.precision, self.precision.count + self.undecided_positive
+        return Proportion(known.successes, count, known.effective_count * count / (known.count or 1))
 
     @property
     def labelled(self) -> int:
@@ -75,15 +88,28 @@ def count(judged: Sequence[Judged], positive: Class = "pass") -> Counts:
         precision=Proportion.over_groups(tp, tp + fp),
         recall=Proportion.over_groups(tp, tp + fn + missed_positives),
         false_positive_rate=Proportion.over_groups(fp, fp + tn + missed_negatives),
+        score=_score([each for each in judged if each.verdict.outcome == positive], positive),
+        groups=len({each.label.item.group for each in judged}),
     )
+
+
+def _score(judged: Sequence[Judged], said: Class) -> Proportion:
+    sizes = Counter(each.label.item.group for each in judged)
+    sums = dict.fromkeys(sizes, 0.0)
+    for each in judged:
+        sums[each.label.item.group] += YES_NO.score(said, each.label.deciding)
+    return Proportion.over_groups(list(sums.values()), list(sizes.values()))
 
 
 def chance_p_value(counts: Counts) -> float | None:
     """Fisher's one-sided test that the judge says "positive" more on gold positives than on negatives."""
     from scipy.stats import fisher_exact
 
-    positives, negatives = counts.recall.count, counts.false_positive_rate.count
-    if not positives or not negatives:
+    rows = (counts.recall, counts.false_positive_rate)
+    if not all(row.count for row in rows):
         return None
-    table = [[counts.tp, positives - counts.tp], [counts.fp, negatives - counts.fp]]
+    # Items of one group tend to share both verdict and label, so each row counts for its effective size.
+    sizes = [math.floor(row.effective_count) for row in rows]
+    hits = [round((row.value or 0) * size) for row, size in zip(rows, sizes, strict=True)]
+    table = [[hit, size - hit] for hit, size in zip(hits, sizes, strict=True)]
     return float(fisher_exact(table, alternative="greater").pvalue)

@@ -1,14 +1,19 @@
-"""Ask a judge all that its certificate needs."""
+"""Ask judges about a gold set's labels, and keep the record of it. Every command that does comes here."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import get_args
 
-from voirdire.calibrate.cost import cost_per_1000
-from voirdire.calibrate.measuring import Judged, fitted_on, measurable_labels, measure
+from voirdire.calibrate.attempts import Look, Purpose
+from voirdire.calibrate.exposure import Exposure, named_in_look
+from voirdire.calibrate.measuring import measurable_labels, measure
 from voirdire.calibrate.policy import Policy, ProbeName
 from voirdire.calibrate.probes import probe
+from voirdire.calibrate.record import Record
 from voirdire.calibrate.selective import choose_thresholds
+from voirdire.calibrate.trial import Trial
+from voirdire.encoding import digest
 from voirdire.errors import InputError
 from voirdire.goldsets.model import GoldSet, Label, Split
 from voirdire.judges.base import Context, Judge
@@ -16,6 +21,7 @@ from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
 from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
+from voirdire.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -25,73 +31,161 @@ class Examination:
     gold: GoldSet
     question: str
     split: Split
-    policy: Policy
+    whole_policy: Policy
     concurrency: int
-    family_size: int = 1
+    record: Record = field(default_factory=Record)
+    family: Mapping[str, str] = field(default_factory=dict)
+    """The fingerprint of each judge, by name."""
     selective: bool = False
-    probes: Sequence[ProbeName] = ()
-    labels: list[Label] = field(init=False)
+    all_probes: bool = False
+    stop_on_outage: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "policy", self.policy.for_question(self.question))
-        object.__setattr__(self, "labels", measurable_labels(self.gold, self.question, self.split))
-        if not self.labels:
-            cause = (
-                f"the gold set '{self.gold.name}' has no labels to measure on in the split '{self.split}'."
-            )
-            raise InputError(cause, "Add labels, or use --split all. Items picked on purpose do not count.")
         if self.selective and self.split != "test":
             raise InputError("--selective picks its thresholds on dev, so it needs --split test.")
+
+    def on(self, question: str, workspace: Workspace) -> "Examination":
+        return replace(self, question=question, record=Record(workspace, self.gold.name, question))
+
+    @cached_property
+    def policy(self) -> Policy:
+        return self.whole_policy.for_question(self.question)
+
+    @cached_property
+    def labels(self) -> list[Label]:
+        if labels := measurable_labels(self.gold, self.question, self.split):
+            return labels
+        cause = f"the gold set '{self.gold.name}' has no labels to measure on in the split '{self.split}'."
+        raise InputError(cause, "Add labels, or use --split all. Items picked on purpose do not count.")
+
+    @cached_property
+    def gold_digest(self) -> str:
+        return self.gold.digest(self.question)
 
     @property
     def positive(self) -> Class:
         return self.gold.questions[self.question].certified_class
 
+    def exposure(self, judge: Judge) -> Exposure:
+        return Exposure(judge, self.gold, self.record, self.family)
+
+    def unseen_labels(self, judges: Sequence[Judge]) -> list[Label]:
+        """The decided labels that none of `judges` has learned from."""
+        labels = decided = [label for label in self.labels if label.answer]
+        for exposure in map(self.exposure, judges):
+            used = exposure.used if self.split == "test" else ()
+            labels = [each for each in labels if not exposure.fitted(each.item) and each.item not in used]
+        if not labels:
+            where = f"the split '{self.split}' of '{self.gold.name}'"
+            if not decided:
+                raise InputError(
+                    f"every label in {where} is tied or unsure.", "Adjudicate them, or add labels."
+                )
+            remedy = "Add labels on new conversations." if self.split == "test" else "Use --split test."
+            raise InputError(f"a judge was fitted, tuned or selected on all of {where}.", remedy)
+        return labels
+
+    async def try_judge(self, judge: Judge, labels: Sequence[Label], models: ModelClient) -> Trial:
+        models.usage.clear()  # A member of two panels is counted for each.
+        judged = await measure(
+            judge,
+            labels,
+            Context(models),
+            question=self.question,
+            concurrency=self.concurrency,
+            stop_on_outage=self.stop_on_outage,
+        )
+        return Trial(judge, judged, dict(models.usage))
+
+    def look_at(self, trials: Sequence[Trial], purpose: Purpose) -> Look:
+        """A judge that failed too often cannot be certified, so its trial is no attempt."""
+        sound = [trial for trial in trials if trial.error_rate <= self.policy.error_cap]
+        items = (each.label.item for trial in trials for each in trial.judged)
+        return self.record.new_look(
+            self.split,
+            {trial.judge.name: trial.judge.fingerprint for trial in trials},
+            {trial.judge.name: self.result_of(trial) for trial in sound},
+            purpose=purpose,
+            **(named_in_look(items) if purpose == "explain" or self.split == "dev" else {}),
+        )
+
+    def result_of(self, trial: Trial) -> str:
+        said = [
+            (
+                each.label.item.id,
+                each.label.turn,
+                each.verdict.given or each.verdict.outcome,
+                self.selective and each.verdict.confidence,
+            )
+            for each in trial.judged
+            if each.label.given is not None
+        ]
+        return digest([self.gold_digest, said])
+
+    def note(self, trials: Sequence[Trial], purpose: Purpose) -> int:
+        """What is seen can steer what is certified later, so it counts. Returns the test split's looks."""
+        with self.record.held():
+            self.record.add(self.look_at(trials, purpose))
+        return max(self.record.tally().looks, 1)
+
 
 @dataclass(frozen=True)
 class Answers:
-    judge: Judge
-    judged: list[Judged]
+    """All that a judge's certificate needs of it."""
+
+    trial: Trial
     thresholds: Sequence[float | None]
     probes: dict[str, Proportion]
-    fitted_items: int
-    """Labelled items that the judge has learned from. On the test split they were left out."""
     usage: dict[str, Usage]
-    cost_per_1000: float | None
+    """Of the trial and of the probes."""
+    used_dev: bool = False
+    left_out: int = 0
+    """Test labels that it, or its author, has learned from."""
+    learned: int = 0
+    """Those of them that make the rest unfit to measure it too."""
 
 
 async def examine(judge: Judge, examination: Examination, models: ModelClient) -> Answers:
-    gold, policy, context = examination.gold, examination.policy, Context(models)
-    ask_about = partial(
-        measure, judge, context=context, question=examination.question, concurrency=examination.concurrency
-    )
-    models.usage.clear()  # A member of two panels is counted for each.
-    has_learned = fitted_on(judge, gold)
-    unseen = [label for label in examination.labels if not has_learned(label.item)]
-    judged = await ask_about(unseen if examination.split == "test" else examination.labels)
-    cost = cost_per_1000(judge, judged, models.usage)
+    gold, labels, exposure = examination.gold, examination.labels, examination.exposure(judge)
+    test = [label for label in labels if gold.split_of(label.item) == "test"]
+    fresh, learned = exposure.divide(test)
+    if examination.split == "all":
+        learned = max(learned, len(test) - len(fresh))
+    trial = await examination.try_judge(judge, fresh if examination.split == "test" else labels, models)
 
     thresholds: Sequence[float | None] = [None]
     if examination.selective:
-        dev = await ask_about(measurable_labels(gold, examination.question, "dev"))
+        dev = await examination.try_judge(judge, measurable_labels(gold, examination.question, "dev"), models)
         thresholds = choose_thresholds(
-            dev, examination.positive, policy, test_size=len(judged), family_size=examination.family_size
+            dev.judged,
+            examination.positive,
+            examination.policy,
+            test_size=len(trial.judged),
+            family_size=len(examination.family) or 1,
         )
+        for name, used in trial.usage.items():
+            models.usage.add(name, used)
+    probes = await run_probes(trial, examination, models)
+    left_out = len(labels) - len(trial.judged)
+    return Answers(
+        trial, thresholds, probes, dict(models.usage), exposure.used_dev(labels), left_out, learned
+    )
 
-    wanted = set(examination.probes)
+
+async def run_probes(trial: Trial, examination: Examination, models: ModelClient) -> dict[str, Proportion]:
+    judge, policy = trial.judge, examination.policy
+    wanted: set[ProbeName] = {*(get_args(ProbeName) if examination.all_probes else policy.probe_caps)}
     if policy.canary_items and not judge.is_check:
         wanted.add("flip")  # The canary allows for the judge's own noise.
-    probes: dict[str, Proportion] = {}
-    for name in sorted(wanted) if judge.reads_transcript else ():
-        probes[name] = await probe(
+    return {
+        name: await probe(
             name,
             judge,
-            judged,
-            context,
+            trial.judged,
+            Context(models),
             items=policy.probe_items,
             question=examination.question,
             concurrency=examination.concurrency,
         )
-    return Answers(
-        judge, judged, thresholds, probes, len(examination.labels) - len(unseen), dict(models.usage), cost
-    )
+        for name in (sorted(wanted) if judge.reads_transcript else ())
+    }

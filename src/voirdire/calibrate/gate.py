@@ -8,9 +8,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.audits import Audit, Audits
 from voirdire.calibrate.certificate import Certificate, certificate_path, read_certificate
 from voirdire.calibrate.policy import Policy
+from voirdire.calibrate.recount import recounted
 from voirdire.calibrate.rules import Rung, decide
 from voirdire.errors import InputError
 from voirdire.goldsets.model import GoldSet
@@ -60,6 +62,10 @@ class Ruling(Struct, frozen=True):
     def reasons(self) -> list[str]:
         return [objection.text for objection in self.objections] or self.grounds
 
+    @property
+    def attempt(self) -> Attempt | None:
+        return self.certificate.evidence.attempt if self.certificate else None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Present:
@@ -104,6 +110,7 @@ def rule_on_stored(
             missing = f"It has no certificate{about} on the test split of '{gold.name}'."
             rulings.append(Ruling(judge.name, [Objection("missing", missing)]))
             continue
+        certificate = recounted(certificate, judge, gold, workspace)
         present = Present(
             policy=policy,
             question=gold.questions.get(question),

@@ -5,81 +5,99 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from msgspec.structs import replace
+
 from voirdire.calibrate import accuracy
 from voirdire.calibrate.agreement import rater_agreement
-from voirdire.calibrate.certificate import Certificate, GoldRecord, Raters
-from voirdire.calibrate.counting import chance_p_value, count, group_table
+from voirdire.calibrate.attempts import Look
+from voirdire.calibrate.certificate import Certificate, GoldRecord, Raters, outcome_key
+from voirdire.calibrate.counting import group_table
 from voirdire.calibrate.examination import Answers, Examination
-from voirdire.calibrate.looks import Ledger
-from voirdire.calibrate.rules import Decision, Evidence, Rung, decide, noise_warning
+from voirdire.calibrate.measuring import copies_among
+from voirdire.calibrate.one_look import ladder_of
+from voirdire.calibrate.policy import Policy
+from voirdire.calibrate.rules import Evidence, decide, noise_warning
 from voirdire.calibrate.selective import at_threshold
-from voirdire.encoding import digest
-from voirdire.judges.base import Judge
-from voirdire.judges.combined import Combined
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.classification import class_metrics
 from voirdire.stats.correction import lowest_base_rate
 
 
-def issue(family: Sequence[Answers], examination: Examination, ledger: Ledger) -> Iterator[Certificate]:
-    gold, question = examination.gold, examination.question
-    gold_digest = gold.digest(question)
-    fingerprints = {answers.judge.name: answers.judge.fingerprint for answers in family}
-    outcomes = {answers.judge.name: [each.verdict.outcome for each in answers.judged] for answers in family}
-    looks = ledger.record(
-        examination.split, fingerprints, digest([gold_digest, outcomes, examination.selective])
-    )
-    contest = ledger.contest_on_dev(fingerprints)
-
-    agreement = rater_agreement(gold, question)
-    intervals = agreement.intervals
-    raters = Raters(intervals["krippendorff_alpha"], intervals["pairwise_agreement"], agreement.ceiling)
-    ladders = {answers.judge.name: _ladder(answers, examination) for answers in family}
+def issue(
+    family: Sequence[Answers], examination: Examination, own_policy: Policy | None = None
+) -> list[Certificate]:
+    """Count the attempt, decide, and record both. `own_policy` is the workspace's, without `--floor`."""
+    raters, record = raters_of(examination), examination.record
+    ladders = {
+        each.trial.judge.name: ladder_of(each.trial.judged, each.thresholds, examination.positive)
+        for each in family
+    }
     sources = sorted({source for label in examination.labels for source in label.sources})
-    for answers in family:
-        name = answers.judge.name
-        evidence = Evidence(
-            ladder=ladders[name],
-            rivals={rival: ladder[0].counts.precision for rival, ladder in ladders.items() if rival != name},
-            split=examination.split,
-            looks=looks,
-            sources=sources,
-            krippendorff_alpha=agreement.krippendorff_alpha,
-            used_dev=bool(answers.fitted_items) or _took_part(answers.judge, contest),
-            probes=answers.probes,
-        )
-        yield _certificate(answers, evidence, examination, raters, gold_digest)
+    with record.held():
+        look = examination.look_at([answers.trial for answers in family], "certify")
+        tally, certificates = record.tally(look), []
+        for answers in family:
+            name = answers.trial.judge.name
+            evidence = Evidence(
+                ladder=ladders[name],
+                rivals={rival: ladder[0].counts.gated for rival, ladder in ladders.items() if rival != name},
+                split=examination.split,
+                looks=max(tally.looks, 1),
+                sources=sources,
+                krippendorff_alpha=raters.krippendorff_alpha.value,
+                used_dev=answers.used_dev,
+                probes=answers.probes,
+                attempt=tally.attempt_of(look.results.get(name, "")),
+                learned=answers.learned,
+            )
+            certificates.append(certificate_of(answers, evidence, examination, raters))
+        record.add(with_decisions(look, certificates, own_policy or examination.policy))
+    return certificates
 
 
-def _took_part(judge: Judge, contest: set[str]) -> bool:
-    """As it is, in an earlier version, under another name, or through a member."""
-    members = judge.members if isinstance(judge, Combined) else []
-    return bool({judge.name, judge.fingerprint} & contest) or any(_took_part(m, contest) for m in members)
+def raters_of(examination: Examination) -> Raters:
+    agreement = rater_agreement(examination.gold, examination.question)
+    intervals = agreement.intervals
+    return Raters(intervals["krippendorff_alpha"], intervals["pairwise_agreement"], agreement.ceiling)
 
 
-def _ladder(answers: Answers, examination: Examination) -> list[Rung]:
-    counts = {t: count(at_threshold(t, answers.judged), examination.positive) for t in answers.thresholds}
-    return [Rung(threshold, counted, chance_p_value(counted)) for threshold, counted in counts.items()]
+def with_decisions(look: Look, certificates: Sequence[Certificate], policy: Policy) -> Look:
+    """A certificate at a lower `--floor` opens no gate, so it must not start the count of attempts again."""
+    certified = {
+        each.judge: decide(each.evidence, policy.for_question(each.question)).status == "certified"
+        for each in certificates
+        if each.judge in look.results and look.split != "dev"
+    }
+    return replace(look, certified=certified)
 
 
-def _certificate(
-    answers: Answers, evidence: Evidence, examination: Examination, raters: Raters, gold_digest: str
+def certificate_of(
+    answers: Answers, evidence: Evidence, examination: Examination, raters: Raters
 ) -> Certificate:
-    judge, gold, policy, positive = answers.judge, examination.gold, examination.policy, examination.positive
+    trial, gold, policy, positive = answers.trial, examination.gold, examination.policy, examination.positive
     decision = decide(evidence, policy)
     counts, threshold = decision.rung.counts, decision.rung.threshold
-    judged = at_threshold(threshold, answers.judged)
+    judged = at_threshold(threshold, trial.judged)
     sensitivity, false_positive_rate = counts.recall.value, counts.false_positive_rate.value
-    level = gold.questions[examination.question].level
-    by_item = {each.label.item.id: each.verdict for each in answers.judged} if level != "turn" else {}
-    base_rate = Proportion.of(counts.recall.count, counts.labelled).value
+    by_item = {outcome_key(each.label.item.id, each.label.turn): each.verdict for each in trial.judged}
+    gold_record = GoldRecord(
+        gold.name,
+        examination.gold_digest,
+        examination.split,
+        len(judged),
+        Proportion.of(counts.recall.count, counts.labelled).value,
+        dict(gold.credit),
+        random=all(each.label.item.selection != "unknown" for each in judged),
+    )
     return Certificate(
-        judge=judge.name,
+        judge=trial.judge.name,
         question=examination.question,
         certified_class=positive,
         decision=decision.status,
         reasons=decision.reasons,
-        warnings=list(_warnings(answers, evidence, decision, examination)),
+        reason_codes=[reason.code for reason in decision.grounds],
+        warnings=list(_warnings(answers, evidence, counts.gated, gold_record, examination)),
+        commonest_error=next((reason[:300] for reason, _ in trial.errors.most_common(1)), None),
         labels_needed=decision.labels_needed,
         tp=counts.tp,
         fp=counts.fp,
@@ -89,10 +107,10 @@ def _certificate(
         errors=counts.errors,
         undecided=counts.undecided,
         precision=counts.precision.value,
-        precision_bound=counts.precision.lower_bound(policy.alpha),
-        precision_bound_for_looks=counts.precision.lower_bound(policy.alpha / evidence.looks),
+        precision_bound=counts.gated.lower_bound(policy.alpha),
+        precision_bound_for_looks=counts.gated.lower_bound(policy.alpha / evidence.looks),
         precision_with_undecided=counts.strict_precision,
-        effective_count=counts.precision.effective_count,
+        effective_count=counts.gated.effective_count,
         recall=sensitivity,
         false_positive_rate=false_positive_rate,
         lowest_base_rate=None
@@ -105,16 +123,18 @@ def _certificate(
         other_class=class_metrics(group_table(judged, "fail" if positive == "pass" else "pass")),
         raters=raters,
         against_raters=accuracy.against_raters(judged, positive),
-        location=accuracy.location_accuracy(judged) if level == "location" else None,
-        reliability=accuracy.confidence_reliability(answers.judged),
-        coverage=accuracy.coverage_curve(answers.judged, positive),
+        location=accuracy.location_accuracy(judged)
+        if gold.questions[examination.question].level == "location"
+        else None,
+        reliability=accuracy.confidence_reliability(trial.judged),
+        coverage=accuracy.coverage_curve(trial.judged, positive),
         stages=dict(Counter(each.verdict.stage for each in judged if each.verdict.stage)),
-        fingerprint=judge.fingerprint,
-        fingerprint_parts=judge.parts,
-        models=sorted({model for each in answers.judged for model in each.verdict.models}),
+        fingerprint=trial.judge.fingerprint,
+        fingerprint_parts=trial.judge.parts,
+        models=sorted({model for each in trial.judged for model in each.verdict.models}),
         usage=answers.usage,
-        cost_per_1000=answers.cost_per_1000,
-        gold=GoldRecord(gold.name, gold_digest, examination.split, len(judged), base_rate, dict(gold.credit)),
+        cost_per_1000=trial.cost_per_1000,
+        gold=gold_record,
         policy=policy.model_dump(),
         issued_at=datetime.now(UTC).replace(microsecond=0),
         voirdire_version=version("voirdire"),
@@ -125,20 +145,29 @@ def _certificate(
 
 
 def _warnings(
-    answers: Answers, evidence: Evidence, decision: Decision, examination: Examination
+    answers: Answers, evidence: Evidence, score: Proportion, gold: GoldRecord, examination: Examination
 ) -> Iterator[str]:
-    policy, precision = examination.policy, decision.rung.counts.precision
+    policy, name = examination.policy, answers.trial.judge.name
     if not policy.refuse_noisy_gold and (noisy := noise_warning(evidence, policy)):
         yield noisy
-    if precision.grouped:
+    if copies := copies_among([each.label for each in answers.trial.judged]):
+        yield f"{copies:,} items repeat another's transcript. Identical transcripts count as one group."
+    if score.grouped:
         yield "Items share groups, so the bound uses an effective sample size and is approximate."
-    if evidence.looks > 1 and evidence.split != "dev" and not policy.correct_for_looks:
-        yield f"The test split has had {evidence.looks} looks, and each is another chance to pass by luck."
-    name, verdicts = answers.judge.name, [each.verdict for each in answers.judged]
-    if answers.fitted_items:
-        effect = "were left out" if evidence.split == "test" else "flatter it"
-        yield f"{name} has learned from {answers.fitted_items:,} of these items, which {effect}."
-    if errors := Counter(verdict.reason for verdict in verdicts if verdict.outcome == "error"):
-        yield f"{name}'s most common error: {errors.most_common(1)[0][0][:300]}"
+    if (attempt := evidence.attempt.number) > 1:
+        allowed = f"{100 / evidence.attempt.threshold(policy):.2g}%"
+        yield (
+            f"The test labels have had {evidence.looks} looks. This is attempt {attempt} since a judge "
+            f"was last certified on them, so its chance of passing by luck is held to {allowed}."
+        )
+    if answers.left_out:
+        yield f"{name} or its author has learned from {answers.left_out:,} items, which were left out."
+    elif evidence.used_dev and evidence.split != "test":
+        yield f"{name} was fitted, tuned or picked on dev, which flatters it there."
     if examination.selective and list(answers.thresholds) == [0.0]:
         yield f"{name} gives no range of confidences on dev, so --selective has nothing to select."
+    if not gold.random:
+        yield (
+            f"'{gold.name}' is not known to be a random sample of traffic, so this result holds on this gold "
+            "set only. If it is one, import its labels again with --random."
+        )

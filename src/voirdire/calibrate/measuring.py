@@ -1,12 +1,14 @@
 """Put a judge's verdicts beside a gold set's labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.concurrency import DEFAULT_CONCURRENCY, for_each
 from voirdire.conversations.model import Conversation
-from voirdire.errors import InputError
+from voirdire.encoding import hash_fraction
+from voirdire.errors import InputError, StoppedError
 from voirdire.goldsets.model import GoldSet, Item, Label, Split
 from voirdire.judges.base import Context, Judge, ask, overall
 from voirdire.judges.kinds import load_judge
@@ -15,6 +17,7 @@ from voirdire.progress import progress_bar
 from voirdire.verdicts import RESOLVED, Verdict
 from voirdire.workspace import Workspace
 
+_ERRORS_IN_AN_OUTAGE = 10
 _TURN_NOT_JUDGED = Verdict("abstain", "The judge gave no verdict on this turn.")
 
 
@@ -69,8 +72,40 @@ def has_transcripts(gold: GoldSet, question: str) -> bool:
 
 
 def measurable_labels(gold: GoldSet, question: str, split: Split) -> list[Label]:
-    """Without the items that were picked on purpose, which would bias any rate."""
-    return [label for label in gold.labels(question, split) if label.item.selection != "purposive"]
+    """Without the items that were picked on purpose, which would bias any rate. Copies share a group."""
+    labels = [label for label in gold.labels(question, split) if label.item.selection != "purposive"]
+    groups = joined_groups({label.item.id: label.item for label in labels}.values())
+    return [
+        label
+        if (group := groups[label.item.id]) == label.item.group
+        else replace(label, item=replace(label.item, group=group))
+        for label in labels
+    ]
+
+
+def joined_groups(items: Iterable[Item]) -> dict[str, str]:
+    """The group of each item, by id, once groups that share a transcript are one."""
+    joined: dict[str, str] = {}
+    first_with: dict[str, str] = {}
+
+    def root(group: str) -> str:
+        while (parent := joined.get(group, group)) != group:
+            joined[group] = joined.get(parent, parent)
+            group = parent
+        return group
+
+    for item in (items := list(items)):
+        if item.conversation and item.conversation.messages:
+            first = first_with.setdefault(item.conversation.transcript_digest(), item.group)
+            joined[root(item.group)] = root(first)
+    return {item.id: root(item.group) for item in items}
+
+
+def copies_among(labels: Sequence[Label]) -> int:
+    """How many of the labelled items repeat another's transcript."""
+    found = {label.item.id: label.item.conversation for label in labels}.values()
+    digests = [each.transcript_digest() for each in found if each and each.messages]
+    return len(digests) - len(set(digests))
 
 
 def fitted_on(judge: Judge, gold: GoldSet) -> Callable[[Item], bool]:
@@ -100,21 +135,50 @@ async def measure(
     *,
     question: str = RESOLVED,
     concurrency: int = DEFAULT_CONCURRENCY,
+    stop_on_outage: bool = False,
 ) -> list[Judged]:
     """One verdict for each label, in their order. The judge is called once for each conversation."""
-    items = {label.item.id: label.item for label in labels}
+    items = {label.item.id: label.item for label in labels}.values()
+    verdicts = await ask_about(
+        judge, items, context, question=question, concurrency=concurrency, stop_on_outage=stop_on_outage
+    )
+    return [Judged(label, verdict_on(label.turn, verdicts[label.item.id])) for label in labels]
+
+
+async def ask_about(
+    judge: Judge,
+    items: Iterable[Item],
+    context: Context,
+    *,
+    question: str,
+    concurrency: int,
+    stop_on_outage: bool,
+) -> dict[str, Sequence[Verdict]]:
+    """By item id. With `stop_on_outage`, ten failures in a row stop it."""
+    # In a mixed order, so that a few odd items with neighbouring ids do not look like an outage.
+    mixed = sorted(items, key=lambda item: hash_fraction(item.id, purpose="asking"))
     verdicts: dict[str, Sequence[Verdict]] = {}
-    with progress_bar(judge.name, total=len(items), status=context.models.status) as advance:
+    in_a_row = 0
+    with progress_bar(judge.name, total=len(mixed), status=context.models.status) as advance:
 
         async def judge_item(item: Item) -> None:
-            verdicts[item.id] = judge.on(question, await ask(judge, conversation_of(item), context))
+            nonlocal in_a_row
+            given = verdicts[item.id] = judge.on(question, await ask(judge, conversation_of(item), context))
+            in_a_row = in_a_row + 1 if given and all(each.outcome == "error" for each in given) else 0
+            if stop_on_outage and judge.reads_transcript and in_a_row >= _ERRORS_IN_AN_OUTAGE:
+                raise outage(f"'{judge.name}' failed on {in_a_row} items in a row: {given[0].reason[:300]}")
             advance()
 
-        await for_each(items.values(), judge_item, limit=concurrency)
-    return [Judged(label, _verdict_on(label.turn, verdicts[label.item.id])) for label in labels]
+        await for_each(mixed, judge_item, limit=concurrency)
+    return verdicts
 
 
-def _verdict_on(turn: int | None, verdicts: Sequence[Verdict]) -> Verdict:
+def outage(cause: str) -> StoppedError:
+    remedy = "No certificate was changed, and no attempt was counted. Run this again once the judge works."
+    return StoppedError(cause, remedy)
+
+
+def verdict_on(turn: int | None, verdicts: Sequence[Verdict]) -> Verdict:
     if turn is None:
         return overall(verdicts)
     for verdict in verdicts:

@@ -31,6 +31,10 @@ class Limits(Definition):
     """Make that warning a refusal."""
     correct_for_looks: bool = False
     """Divide the chance of a wrong certificate by the number of looks at the test split."""
+    strict_attempts: bool = False
+    """Keep to the 5% over all attempts together. Otherwise the first has 5%, and all retries another 5%."""
+    labelling_exposes: bool = False
+    """A new version of a judge reuses no labels of a pool. Set this if a rater also writes the prompt."""
     expires_after_days: int | None = Field(None, gt=0)
     probe_caps: dict[ProbeName, Share] = {}
     """The largest share of verdicts that each probe may move. Naming one makes `certify` run it."""

@@ -24,16 +24,24 @@ def print_certificates(
     ranked = sorted(
         certificates, key=lambda each: (_ORDER.index(each.decision), -(each.precision_bound or 0))
     )
+    for at, question in enumerate(dict.fromkeys(each.question for each in certificates)):
+        if at:
+            say()
+        _print_question([each for each in ranked if each.question == question], workspace)
+    suggest_next(next_step or _next_step([c for c in ranked if c.question == ranked[0].question], workspace))
+
+
+def _print_question(ranked: Sequence[Certificate], workspace: Workspace) -> None:
     first = ranked[0]
     _print_gold(first)
     if len(ranked) > 1:
         say()
         rows = [
-            (c.judge, c.decision, *map(_decimal, (c.precision, c.precision_bound, c.recall))) for c in ranked
+            (c.judge, c.outcome, *map(_decimal, (c.precision, c.precision_bound, c.recall))) for c in ranked
         ]
         table(["judge", "decision", "precision", "bound", "recall"], rows, left=2)
     for certificate in ranked:
-        heading(f"{certificate.judge}: {certificate.decision}")
+        heading(f"{certificate.judge}: {certificate.outcome}")
         for reason in certificate.reasons:
             say(reason, indent=2)
         if len(ranked) <= _MOST_IN_DETAIL:
@@ -49,7 +57,6 @@ def print_certificates(
         workspace, gold=gold.name, question=first.question, judge=first.judge, dev=gold.split == "dev"
     )
     say(f"\nStored in {path.parent.relative_to(workspace.root)}")
-    suggest_next(next_step or _next_step(ranked, workspace))
 
 
 def _print_gold(certificate: Certificate) -> None:
@@ -84,6 +91,8 @@ def _measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     yield "abstained, errors", f"{c.abstained}, {c.errors}"
     if c.lowest_base_rate is not None:
         yield "floor holds from a base rate of", f"{c.lowest_base_rate:.0%}"
+    if c.gold.split != "dev":
+        yield "attempt", str(c.evidence.attempt.number)
     yield from _optional_measures(certificate)
 
 
@@ -111,6 +120,9 @@ def _optional_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
 
 def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> None:
     notes = list(dict.fromkeys(warning for each in certificates for warning in each.warnings))
+    notes += [
+        f"{c.judge}'s most common error: {c.commonest_error}" for c in certificates if c.commonest_error
+    ]
     floor = load_policy(workspace).for_question(certificates[0].question).precision_floor
     if floor != certificates[0].policy["precision_floor"]:
         notes.append(f"A run decides again at the policy's floor of {floor:g}.")
@@ -123,6 +135,11 @@ def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> N
 def _next_step(ranked: Sequence[Certificate], workspace: Workspace) -> str:
     best = ranked[0]
     judge, gold = shlex.quote(best.judge), f"--gold {shlex.quote(best.gold.name)}"
+    if "would_pass" in best.reason_codes:
+        about = "" if best.question == RESOLVED else f" --question {shlex.quote(best.question)}"
+        return f"voirdire certify {judge} {gold}{about}"
+    if "learned" in best.reason_codes and best.gold.split == "test":
+        return f"voirdire gold sample LOGS --name NEW --for {judge}"
     if best.question != RESOLVED:
         return f"voirdire explain {judge} {gold} --question {shlex.quote(best.question)}"
     if best.gold.split == "dev" or best.decision == "rejected":

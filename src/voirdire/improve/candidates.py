@@ -172,7 +172,7 @@ class Ranker:
         )
 
     def _chance(self, precision: Proportion, recall: Proportion) -> float:
-        policy, growth, tp = self._policy, self._growth, precision.successes
+        policy, growth, tp = self._policy, self._growth, int(precision.successes)
         fp, fn = precision.count - tp, recall.count - tp
         tn = len(self._truth) - tp - fp - fn
         return (

@@ -11,10 +11,10 @@ from voirdire.calibrate.certify import prepare
 from voirdire.calibrate.counting import group_table
 from voirdire.calibrate.examination import Examination
 from voirdire.calibrate.measuring import Judged
+from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.errors import InputError
 from voirdire.goldsets.model import Split
-from voirdire.improve.trial import Trial, record_look, try_judge, unseen_labels
 from voirdire.llm.client import ModelClient
 from voirdire.scales.yes_no import Class
 from voirdire.stats.classification import class_metrics
@@ -93,20 +93,17 @@ def compare_judges(
     judges, examination = prepare(
         (current, candidate), gold, place, split=split, question=question, concurrency=concurrency
     )
-    labels = unseen_labels(judges, examination)
+    labels = examination.unseen_labels(judges)
 
     async def try_both() -> list[Trial]:
         async with ModelClient(place, concurrency=concurrency, budget=budget) as models:
-            asked = examination.question
-            return [
-                await try_judge(j, labels, models, question=asked, concurrency=concurrency) for j in judges
-            ]
+            return [await examination.try_judge(judge, labels, models) for judge in judges]
 
     trials = run_blocking(try_both())
     for trial in trials:
         if trial.error_rate == 1:
             raise InputError(trial.failure_note(), "Mend that, and compare again.")
-    return _compare(trials[0], trials[1], examination, margin, looks=record_look(trials, examination, place))
+    return _compare(trials[0], trials[1], examination, margin, looks=examination.note(trials, "compare"))
 
 
 def _compare(
@@ -202,6 +199,6 @@ def _warnings(current: Trial, examination: Examination, looks: int) -> Iterator[
     if _over_cap(current, examination):
         yield f"Those items are left out on which the judge in use failed. {current.failure_note()}"
     if learned := sum(label.answer is not None for label in examination.labels) - len(current.judged):
-        yield f"{learned:,} items are left out because a judge was fitted or selected on them."
+        yield f"{learned:,} items are left out because a judge was fitted, tuned or selected on them."
     if examination.split != "dev":
         yield f"This counts as a look at the test split, which has had {looks}."

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from voirdire.calibrate.examination import Examination
 from voirdire.calibrate.measuring import Judged, conversation_of, fitted_on
+from voirdire.calibrate.trial import Trial
 from voirdire.goldsets.model import Label
 from voirdire.improve.authoring import Author, plain_name
 from voirdire.improve.candidates import Member
 from voirdire.improve.training import define_trained, fit
-from voirdire.improve.trial import Trial, try_judge
 from voirdire.judges.base import Judge, Origin
 from voirdire.judges.examples import write_examples
 from voirdire.judges.kinds import load_judge
@@ -45,10 +45,7 @@ class Entrants:
         self._workspace = workspace
 
     async def ask(self, judge: Judge, models: ModelClient, labels: Sequence[Label] | None = None) -> Trial:
-        dev = self._dev
-        return await try_judge(
-            judge, labels or self.labels, models, question=dev.question, concurrency=dev.concurrency
-        )
+        return await self._dev.try_judge(judge, labels or self.labels, models)
 
     def as_it_is(self, trial: Trial) -> Entrant:
         """It gets no credit for items that it has learned from."""

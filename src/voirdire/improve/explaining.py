@@ -9,11 +9,11 @@ from msgspec import Struct
 from voirdire.calibrate.certify import prepare
 from voirdire.calibrate.counting import count
 from voirdire.calibrate.measuring import Judged
+from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.goldsets.model import Answer, GoldSet, Split
 from voirdire.improve.error_kinds import ErrorSorter, Sorted, load_sorter
 from voirdire.improve.slicing import Slice, check_fields, slices
-from voirdire.improve.trial import Trial, record_look, try_judge, unseen_labels
 from voirdire.llm.client import ModelClient
 from voirdire.scales.yes_no import Class
 from voirdire.stats.estimate import Estimate
@@ -91,24 +91,25 @@ def explain(
     [subject], examination = prepare(
         [judge], gold, place, split=split, question=question, concurrency=concurrency
     )
-    labels = unseen_labels([] if split == "dev" else [subject], examination)
+    labels = examination.unseen_labels([] if split == "dev" else [subject])
     check_fields(fields, labels)
     sorter = load_sorter(sort_with, examination, place) if sort_with else None
 
     async def ask_and_sort() -> tuple[Trial, list[Judged], list[Sorted | None]]:
         async with ModelClient(place, concurrency=concurrency, budget=budget) as models:
-            trial = await try_judge(
-                subject, labels, models, question=examination.question, concurrency=concurrency
-            )
+            trial = await examination.try_judge(subject, labels, models)
             wrong = [e for e in trial.judged if e.verdict.answered and e.verdict.outcome != e.label.answer]
             wrong.sort(key=lambda each: -(each.verdict.confidence or 0))
             return trial, wrong, await sorter.sort(wrong, models) if sorter else [None] * len(wrong)
 
     trial, wrong, kinds = run_blocking(ask_and_sort())
     warnings = _warnings(trial, sorter, examination.gold)
-    looks = record_look([trial], examination, place)
+    looks = examination.note([trial], "explain")
     if split != "dev":
-        warnings.append(f"This counts as a look at the test split, which has had {looks}. Tune on dev only.")
+        warnings.append(
+            f"This counts as a look at the test split, which has had {looks}. These labels can no longer "
+            "certify a new or edited judge, so tune on dev only."
+        )
     mistakes: dict[bool, list[Mistake]] = defaultdict(list)
     for each, kind in zip(wrong, kinds, strict=True):
         mistakes[each.verdict.outcome == examination.positive].append(_mistake(each, kind))

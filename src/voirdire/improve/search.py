@@ -17,6 +17,8 @@ from voirdire.calibrate.measuring import (
     recorded_judges,
 )
 from voirdire.calibrate.policy import load_policy
+from voirdire.calibrate.record import Record
+from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.errors import InputError
 from voirdire.goldsets.loading import load_gold
@@ -24,7 +26,6 @@ from voirdire.goldsets.model import GoldSet
 from voirdire.improve.authoring import Author, plain_name, selection_of
 from voirdire.improve.candidates import LIKELY, Candidate, Ranker
 from voirdire.improve.entrants import Entrant, Entrants
-from voirdire.improve.trial import Trial, record_look
 from voirdire.judges.base import Judge
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
@@ -83,7 +84,8 @@ def search(
     author, name = Author(place, "search"), name or plain_name(f"{labelled.name}-choice")
     author.check(name)
     family, question = _family(judges, name, labelled, question, place)
-    dev = Examination(labelled, question, "dev", load_policy(place, floor=floor), concurrency)
+    policy, record = load_policy(place, floor=floor), Record(place, labelled.name, question)
+    dev = Examination(labelled, question, "dev", policy, concurrency, record)
     explorer = _Explorer(Entrants(name, dev, author, place), dev, examples=examples)
     if train and has_transcripts(labelled, question):
         explorer.add_trained(required=not family)
@@ -91,7 +93,7 @@ def search(
         raise InputError("there is no judge to try.", f"Name some: voirdire search JUDGE... --gold {gold}")
     models = ModelClient(place, concurrency=concurrency, budget=budget)
     if trials := run_blocking(explorer.add_judges(family, models)):
-        record_look(trials, dev, place)
+        dev.note(trials, "search")
 
     ranked = explorer.ranker.rank([entrant.member for entrant in explorer.found.values()])
     names = {member: explorer.found[member].define() for member in ranked[0].members}

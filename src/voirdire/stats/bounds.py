@@ -16,21 +16,22 @@ _LARGEST_SMALL_GROUP = 5
 class Proportion(Struct, frozen=True):
     """`successes` of `count`, worth as much as `effective_count` independent items."""
 
-    successes: int
+    successes: int | float
+    """A sum of scores from 0 to 1 need not be whole."""
     count: int
     effective_count: float
 
     @classmethod
-    def of(cls, successes: int, count: int) -> "Proportion":
+    def of(cls, successes: float, count: int) -> "Proportion":
         """For independent items."""
-        return cls(int(successes), int(count), float(count))
+        return cls(_whole_if_it_is(successes), int(count), float(count))
 
     @classmethod
     def over_groups(cls, successes: ArrayLike, counts: ArrayLike) -> "Proportion":
         """From the successes and the count in each group. Empty groups are ignored."""
         sizes = np.asarray(counts, dtype=float)
         hits, sizes = np.asarray(successes, dtype=float)[sizes > 0], sizes[sizes > 0]
-        return cls(int(hits.sum()), int(sizes.sum()), _effective_count(hits, sizes))
+        return cls(_whole_if_it_is(hits.sum()), int(sizes.sum()), _effective_count(hits, sizes))
 
     @property
     def value(self) -> float | None:
@@ -71,6 +72,10 @@ class Proportion(Struct, frozen=True):
     def _effective_counts(self) -> tuple[float, float]:
         hits = self.successes / self.count * self.effective_count
         return hits, self.effective_count - hits
+
+
+def _whole_if_it_is(total: float) -> int | float:
+    return int(total) if total == int(total) else float(total)
 
 
 def _effective_count(hits: np.ndarray, sizes: np.ndarray) -> float:

@@ -1,0 +1,107 @@
+"""Count attempts at a certificate. Each is another chance to be lucky, so each needs more evidence."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from voirdire.calibrate.policy import Policy
+from voirdire.goldsets.model import Split
+from voirdire.stats.sequential import attempt_threshold
+
+Purpose = Literal["certify", "compare", "explain", "search", "train"]
+
+
+class Attempt(Struct, frozen=True):
+    number: int = 1
+    """Since a judge was last certified on this gold set and question."""
+    judges: int = 1
+    """How many new judges were tried together."""
+
+    def threshold(self, policy: Policy) -> float:
+        """One over the chance of a wrong certificate that each of the judges is allowed."""
+        return attempt_threshold(
+            self.number, judges=self.judges, alpha=policy.alpha, strict=policy.strict_attempts
+        )
+
+    def __str__(self) -> str:
+        together = f", among {self.judges} judges" if self.judges > 1 else ""
+        return f"attempt {self.number}{together}"
+
+
+class Look(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Some judges met some labels."""
+
+    version: int
+    at: datetime
+    split: Split
+    judges: dict[str, str]
+    """The fingerprint of each, by name."""
+    results: dict[str, str]
+    """By name, a digest of a judge's verdicts and of what they are held against. The same is nothing new."""
+    certified: dict[str, bool] = {}
+    """By name, under the workspace's own policy. It is empty where nothing was decided."""
+    unlabelled: bool = False
+    """The judges read a pool that had no label yet, so the next such look takes this one's place."""
+    purpose: Purpose = "certify"
+    items: list[str] = []
+    """On dev, or if shown: the id of each item."""
+    transcripts: list[str] = []
+    """The digests of those items' transcripts, where they have any."""
+    pool_seed: int | None = None
+    """Of the pool whose order chose those items."""
+
+    @property
+    def shown(self) -> bool:
+        """Whether verdicts were shown beside their labels."""
+        return self.purpose == "explain"
+
+
+class Tally:
+    """The attempt in which each result was first seen, from the looks in their order."""
+
+    def __init__(self, looks: Iterable[Look]) -> None:
+        self._number = 0
+        self._attempts: dict[str, Attempt] = {}
+        self._from_version_1: dict[str, Attempt] = {}
+        self._holding: set[str] = set()
+        self._rewarded: set[str] = set()
+        at_test = [look for look in looks if look.split != "dev"]
+        seen = {(look.purpose, *sorted(look.results.values())) for look in at_test if look.results}
+        self.looks = len(seen)
+        """Those at test labels, without repeats."""
+        for look, following in zip(at_test, [*at_test[1:], None], strict=False):
+            if not (look.unlabelled and following and following.unlabelled):
+                self._count(look)
+
+    def attempt_of(self, result: str) -> Attempt:
+        return self._attempts.get(result, Attempt())
+
+    def _count(self, look: Look) -> None:
+        new = {result: look.judges[name] for name, result in look.results.items()}
+        new = {result: judge for result, judge in new.items() if result not in self._attempts}
+        for result, judge in list(new.items()) if look.version > 1 else ():
+            if judge in self._from_version_1:  # whose digests cannot be compared with today's
+                self._attempts[result] = self._from_version_1.pop(new.pop(result))
+        renewals = {result for result, judge in new.items() if judge in self._holding}
+        failed = {look.results[name] for name, certified in look.certified.items() if not certified}
+        self._number += bool(new.keys() - renewals or renewals & failed)
+        for result, judge in new.items():
+            # Measuring a certified judge on more labels is no new attempt, unless it then falls short.
+            renewed = result in renewals
+            attempt = (
+                Attempt(1, len(renewals)) if renewed else Attempt(self._number, len(new) - len(renewals))
+            )
+            self._attempts[result] = attempt
+            if look.version == 1:
+                self._from_version_1[judge] = attempt
+        for name, certified in look.certified.items():
+            judge, result = look.judges[name], look.results[name]
+            if not certified:
+                self._holding.discard(judge)
+                continue
+            if judge not in self._holding and result not in self._rewarded:
+                self._number = 0
+            self._holding.add(judge)
+            self._rewarded.add(result)

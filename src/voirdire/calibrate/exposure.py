@@ -1,0 +1,102 @@
+"""Which labelled items can no longer measure a judge, because it or its author has learned from them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from voirdire.calibrate.attempts import Look
+from voirdire.calibrate.measuring import fitted_on
+from voirdire.calibrate.record import Record
+from voirdire.goldsets.model import GoldSet, Item, Label
+from voirdire.judges.base import Judge
+from voirdire.judges.combined import Combined
+
+
+class Known:
+    """The items of some looks. A transcript is found under any id; an id is enough where one is missing."""
+
+    def __init__(self, looks: Iterable[Look]) -> None:
+        self._transcripts: set[str] = set()
+        self._ids: set[str] = set()
+        self._bare_ids: set[str] = set()
+        for look in looks:
+            self._transcripts.update(look.transcripts)
+            (self._ids if look.transcripts else self._bare_ids).update(look.items)
+
+    def __contains__(self, item: Item) -> bool:
+        if item.id in self._bare_ids or item.conversation is None:
+            return item.id in self._bare_ids or item.id in self._ids
+        return bool(self._transcripts) and item.conversation.transcript_digest() in self._transcripts
+
+
+class Exposure:
+    """`family` has the fingerprints, by name, of the judges that are measured together."""
+
+    def __init__(self, judge: Judge, gold: GoldSet, record: Record, family: Mapping[str, str]) -> None:
+        self._gold = gold
+        self.fitted = fitted_on(judge, gold)
+        contests = [_contest(judge, looks, family) for looks in record.every()]
+        self._picked_here = bool(contests[0])
+        self.picked = Known(look for contest in contests for look in contest)
+        """It was chosen on these, from among other judges or its own versions."""
+        self.earlier_looks = _before(judge, gold, [look for looks in record.every() for look in looks])
+        self.used = Known(self.earlier_looks)
+        """These were dev items, or were shown, before this version of the judge was first seen."""
+        self.shown = Known(look for look in self.earlier_looks if look.shown)
+
+    def used_dev(self, labels: Sequence[Label]) -> bool:
+        """Whether it was fitted, tuned or picked on the dev items among `labels`."""
+        dev = (label.item for label in labels if self._gold.split_of(label.item) == "dev")
+        return self._picked_here or any(self._learned_from(item) or item in self.shown for item in dev)
+
+    def divide(self, labels: Sequence[Label]) -> tuple[list[Label], int]:
+        """Of test labels: those that can measure it, and how many others spoil the measurement.
+
+        All of a look's items can be left out, since they were not chosen for how the judge did on them.
+        A judge's examples were, so what is left of the set without them would flatter it.
+        """
+        fresh, spoiling = [], 0
+        for label in labels:
+            if self._learned_from(item := label.item):
+                spoiling += item not in self.shown and not self._is_also_in_dev(item)
+            elif item not in self.used:
+                fresh.append(label)
+        return (fresh, spoiling) if fresh else (list(labels), len(labels))
+
+    def _learned_from(self, item: Item) -> bool:
+        return self.fitted(item) or item in self.picked
+
+    def _is_also_in_dev(self, item: Item) -> bool:
+        return bool(item.conversation and item.conversation.transcript_digest() in self._dev_transcripts)
+
+    @cached_property
+    def _dev_transcripts(self) -> set[str]:
+        dev = (item for item in self._gold.items.values() if self._gold.split_of(item) == "dev")
+        return {item.conversation.transcript_digest() for item in dev if item.conversation}
+
+
+def named_in_look(items: Iterable[Item]) -> dict[str, list[str]]:
+    """The fields by which a `Look` names these items."""
+    unique = {item.id: item.conversation for item in items}
+    digests = {conversation.transcript_digest() for conversation in unique.values() if conversation}
+    return {"items": sorted(unique), "transcripts": sorted(digests)}
+
+
+def _before(judge: Judge, gold: GoldSet, looks: Sequence[Look]) -> list[Look]:
+    if not judge.reads_transcript and any(judge.name == each.judge for each in gold.recordings):
+        return []  # Verdicts that came with the labels are older than any look.
+    met = min((look.at for look in looks if judge.fingerprint in look.judges.values()), default=None)
+    return [look for look in looks if look.items and (met is None or look.at < met)]
+
+
+def _contest(judge: Judge, looks: Sequence[Look], family: Mapping[str, str]) -> list[Look]:
+    """One gold set's looks at dev, if the judge took part and `family` leaves out any other that did."""
+    on_dev = [look for look in looks if look.split == "dev"]
+    tried = {entry for look in on_dev for entry in look.judges.items()}
+    took_part = _is_among(judge, {key for entry in tried for key in entry})
+    return on_dev if took_part and tried - set(family.items()) else []
+
+
+def _is_among(judge: Judge, keys: set[str]) -> bool:
+    """As it is, in an earlier version, under another name, or through a member."""
+    members = judge.members if isinstance(judge, Combined) else []
+    return bool({judge.name, judge.fingerprint} & keys) or any(_is_among(member, keys) for member in members)
