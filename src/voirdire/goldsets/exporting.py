@@ -1,6 +1,7 @@
 """Write a gold set as a spreadsheet, as JSONL or as a Hugging Face dataset."""
 
 from collections import defaultdict
+from itertools import compress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,11 @@ from voirdire.encoding import encode
 from voirdire.errors import InputError
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet, Vote
+from voirdire.scales.base import UNSURE, Scale
+from voirdire.scales.yes_no import YES_NO
+from voirdire.tables.cells import cell_text
 from voirdire.tables.writing import TABLE_SUFFIXES, write_table
+from voirdire.verdicts import Value
 from voirdire.workspace import WorkspaceLike
 from voirdire.workspace.files import write_atomically
 
@@ -31,6 +36,8 @@ _VOTE_FIELDS = {
     "adjudication": "bool",
     "note": "string",
 }
+# Only a set that needs one of these has it.
+_LATER_FIELDS = {"scale": "string", "first_failing_step": "int32"}
 _ITEM_FIELDS = ("group", "split", "selection")
 
 
@@ -45,7 +52,7 @@ def export_gold(name: str, out: str | PathLike[str], *, workspace: WorkspaceLike
     gold, path = load_gold(name, workspace=workspace), Path(out)
     suffix, records = path.suffix.lower(), _records(gold)
     if suffix in TABLE_SUFFIXES:
-        columns = ("id", *_VOTE_FIELDS, *_ITEM_FIELDS)
+        columns = ("id", *_VOTE_FIELDS, *_ITEM_FIELDS, *_later_fields(gold))
         rows = ([(record | vote)[c] for c in columns] for record in records for vote in record["votes"])
         write_table(path, columns, rows)
     elif suffix == ".jsonl":
@@ -60,10 +67,10 @@ def export_gold(name: str, out: str | PathLike[str], *, workspace: WorkspaceLike
 
 def _records(gold: GoldSet) -> list[dict[str, Any]]:
     """`label` is the majority on the main question, if that is asked of whole conversations."""
-    labels = {it.item.id: it.answer for it in gold.labels(gold.question_named(None)) if it.turn is None}
-    votes = defaultdict(list)
+    labels = {it.item.id: _cell(it.given) for it in gold.labels(gold.question_named(None)) if it.turn is None}
+    votes, later = defaultdict(list), _later_fields(gold)
     for vote in gold.votes:
-        votes[vote.item].append(_vote_fields(vote))
+        votes[vote.item].append(_vote_fields(vote, gold.scale_of(vote.question), later))
     return [
         {
             **(to_record(item.conversation) if item.conversation else {"id": item.id}),
@@ -75,9 +82,28 @@ def _records(gold: GoldSet) -> list[dict[str, Any]]:
     ]
 
 
-def _vote_fields(vote: Vote) -> dict[str, Any]:
-    values = (vote.answer, vote.rater, vote.question, vote.turn, vote.at_turn, vote.rating, vote.source)
-    return dict(zip(_VOTE_FIELDS, (*values, vote.adjudication, vote.note), strict=True))
+def _later_fields(gold: GoldSet) -> list[str]:
+    has_scales = any(question.scale != YES_NO for question in gold.questions.values())
+    return list(compress(_LATER_FIELDS, (has_scales, any(vote.at_step for vote in gold.votes))))
+
+
+def _vote_fields(vote: Vote, scale: Scale, later: list[str]) -> dict[str, Any]:
+    values = (
+        _cell(vote.given) or UNSURE,
+        vote.rater,
+        vote.question,
+        vote.turn,
+        vote.at_turn,
+        vote.rating,
+        vote.source,
+    )
+    fields = dict(zip(_VOTE_FIELDS, (*values, vote.adjudication, vote.note), strict=True))
+    more = dict(zip(_LATER_FIELDS, (cell_text(scale.written), vote.at_step), strict=True))
+    return fields | {name: more[name] for name in later}
+
+
+def _cell(given: Value | None) -> str | None:
+    return None if given is None else str(given)
 
 
 def _save_dataset(gold: GoldSet, records: list[dict[str, Any]], path: Path) -> None:
@@ -85,7 +111,7 @@ def _save_dataset(gold: GoldSet, records: list[dict[str, Any]], path: Path) -> N
         raise InputError("already holds something that is not a dataset.", "Name a new folder.", file=path)
     import datasets
 
-    features = _features()
+    features = _features(gold)
     info = datasets.DatasetInfo(
         features=features,
         description="\n".join(f"{key}: {text}" for key, text in gold.credit.items()),
@@ -99,15 +125,19 @@ def _save_dataset(gold: GoldSet, records: list[dict[str, Any]], path: Path) -> N
     datasets.Dataset.from_dict(columns, features=features, info=info).save_to_disk(str(path))
 
 
-def _features() -> "datasets.Features":
+def _features(gold: GoldSet) -> "datasets.Features":
     from datasets import Features, Value
 
     text = Value("string")
     call = {"id": text, "type": text, "function": {"name": text, "arguments": text}}
     message = dict.fromkeys(("role", "content", "tool_call_id", "name"), text)
+    messages = [message | {"tool_calls": [call], "is_error": Value("bool")}]
+    fields = _VOTE_FIELDS | {name: _LATER_FIELDS[name] for name in _later_fields(gold)}
+    has_pairs = any(question.scale.paired for question in gold.questions.values())
     return Features(
         **dict.fromkeys(("id", "metadata", "label", *_ITEM_FIELDS), text),
         reconstructed=Value("bool"),
-        messages=[message | {"tool_calls": [call], "is_error": Value("bool")}],
-        votes=[{name: Value(kind) for name, kind in _VOTE_FIELDS.items()}],
+        messages=messages,
+        votes=[{name: Value(kind) for name, kind in fields.items()}],
+        **dict.fromkeys(("conversation_a", "conversation_b") if has_pairs else (), messages),
     )

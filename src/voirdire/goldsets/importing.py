@@ -1,52 +1,41 @@
 """Make a local gold set from a file of labels and the logs that they are about, or add to one."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from voirdire.conversations.logs import Logs, Sources
-from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
-from voirdire.errors import InputError
-from voirdire.goldsets.labels.files import Labels, label_table
-from voirdire.goldsets.labels.layout import Layout, find_layout
+from voirdire.errors import InputError, suggest
+from voirdire.goldsets.card import QuestionCard
+from voirdire.goldsets.imported import Imported, describe_import, refuse_problems
+from voirdire.goldsets.labels.columns import Layout
+from voirdire.goldsets.labels.exports import score_table
+from voirdire.goldsets.labels.files import Labels, read_label_file, rows_where
+from voirdire.goldsets.labels.layout import find_layout, judges_layout
 from voirdire.goldsets.labels.options import LabelOptions
-from voirdire.goldsets.labels.votes import Problem, Sheet, one_vote_each, read_votes, repeated_without_rater
+from voirdire.goldsets.labels.pairs import find_pairs
+from voirdire.goldsets.labels.verdicts import Judged, read_verdicts
+from voirdire.goldsets.labels.votes import Sheet, one_vote_each, read_votes
+from voirdire.goldsets.loading import questions_of
 from voirdire.goldsets.local import LocalSet
-from voirdire.goldsets.model import Item, Vote, natural_group
-from voirdire.goldsets.storing import Changes, store_gold
-from voirdire.progress import progress_bar
-from voirdire.tables.cells import id_key
-from voirdire.tables.reading import Table
-from voirdire.tables.words import KNOWN_WORDS
-from voirdire.verdicts import RESOLVED
+from voirdire.goldsets.model import Item, Vote
+from voirdire.goldsets.placing import Finder, place_verdicts, place_votes
+from voirdire.goldsets.storing import store_gold
+from voirdire.goldsets.traces import ScoredLogs
+from voirdire.questions import Question
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import read_scale
+from voirdire.scales.yes_no import YES_NO, Class
+from voirdire.tables.cells import id_key, name_key
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED
 from voirdire.workspace import WorkspaceLike
 
-_PROBLEMS_LISTED = 10
-_REMEDIES = {
-    "unknown value": f"Labels are {KNOWN_WORDS}. Give another word's meaning with --value WORD=pass.",
-    "unknown number": "If the labels are ratings, give the lowest that passes with --pass-at.",
-    "conflict": "Keep one of a rater's votes.",
-}
-
-
-class Imported(Struct, frozen=True):
-    name: str
-    folder: Path
-    items: int
-    """Those that this file has votes on."""
-    votes: int
-    changes: Changes
-    label_columns: list[str]
-    raters: list[str]
-    questions: list[str]
-    blanks: int
-    left_out: list[Problem]
-    warnings: list[str]
+Named = Mapping[str, str] | Sequence[str]
 
 
 def import_gold(
@@ -56,6 +45,12 @@ def import_gold(
     logs: Sources = None,
     reading: ReadOptions | None = None,
     random: bool = False,
+    certify_class: Class | None = None,
+    scale: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    pairwise: bool = False,
+    criteria: Named = (),
+    judges: Named = (),
     dev_share: float | None = None,
     labelled_by: str = "",
     replace: bool = False,
@@ -63,120 +58,166 @@ def import_gold(
     workspace: WorkspaceLike = None,
     **options: Any,
 ) -> Imported:
-    """Store `labels`, with those conversations of `logs` that they are about. A refusal stores nothing.
+    """Store labels, with their conversations and any judges' verdicts. A refusal stores nothing.
 
-    `options` are the fields of `LabelOptions`. `random` records that the items were a random sample.
-    `replace` lets corrections win over stored votes, and `skip_bad` leaves out labels that cannot be read.
+    Args:
+        labels: A file or a DataFrame of labels, or a platform's export.
+        name: The gold set to make or add to.
+        logs: Where the conversations are. Traces that hold their own scores need none.
+        reading: How to read the logs. Its `where` filters the labels too.
+        random: The items were a random sample.
+        certify_class: The verdict whose precision is certified. By default `pass` for `resolved`, and
+            `fail` for any other question.
+        scale: The labels are ratings, such as `"1-5"`.
+        classes: The labels are these classes.
+        pairwise: The labels prefer one of two conversations.
+        criteria: Columns or scores that are each a question. A mapping gives the questions other names.
+        judges: Columns, scores or raters that are judges. A mapping gives each one's question.
+        dev_share: The share of a new set that is in `dev`.
+        labelled_by: The credit on a new set's card.
+        replace: Let corrections win over what is stored.
+        skip_bad: Leave out labels that cannot be read.
+        workspace: The workspace, by default the current one.
+        **options: The command's other flags: `question`, `source`, `rater`, `pass_at`, `values`,
+            `yes_fails`, `id_column`, `label_columns`, `rater_column`, `group_column`, `turn_column`, `sheet`.
     """
-    how, local = LabelOptions(**options), LocalSet.named(name, workspace)
-    card = local.new_card(dev_share=dev_share, labelled_by=labelled_by)
-    warnings: list[str] = []
-    table = label_table(labels, how, warnings)
-    layout = find_layout(table, how)
-    sheet = read_votes(table, layout, how)
-    _refuse_problems(table, sheet.problems, skip_bad)
-    if not sheet.votes:
-        raise table.error("holds no labels.", f"Fill in the column '{layout.labels[0].name}'.")
+    local, reading = LocalSet.named(name, workspace), reading or ReadOptions()
+    card, stored_votes = local.new_card(dev_share=dev_share, labelled_by=labelled_by), local.votes()
+    how = LabelOptions(
+        scale=_scale(scale, classes, pairwise),
+        criteria=_named(criteria),
+        judges=_named(judges),
+        stored=_stored_questions(local, stored_votes),
+        **options,
+    )
+    opened = read_label_file(labels, how, list(reading.where))
+    logs = labels if logs is None and opened.holds_traces else logs
+    table, for_logs = rows_where(opened.table, reading.where, has_logs=logs is not None)
+    pairs = find_pairs(table, how)
+    layout = find_layout(table := pairs.table, how)
+    sheet, judged = read_votes(table, layout, how), read_verdicts(table, layout, how)
+    refuse_problems(table, sheet.problems, skip_bad)
+    if not sheet.votes and layout.labels and not (judged and stored_votes):
+        raise table.error("holds no labels.", f"Fill in the column '{layout.labels[0].title}'.")
 
-    whole = any(vote.question == RESOLVED for _, vote in sheet.votes)
-    source = None if logs is None else Logs(logs, reading or ReadOptions(), whole=whole)
-    finder = _Finder.over(local.items().values(), source, {id_key(vote.item) for _, vote in sheet.votes})
-    items, placed, problems = _place(sheet, finder, _spellings(local.votes()), random)
-    votes, conflicts = one_vote_each(placed)
-    left_out = sorted([*sheet.problems, *problems, *conflicts], key=lambda problem: problem.line)
-    _refuse_problems(table, left_out, skip_bad)
-    if not votes:
+    finder, notes = Finder(local.items().values()), opened.warnings
+    typed = [
+        *((it.vote.item, it.trace) for it in sheet.votes),
+        *((it.item, it.trace) for it in judged if not sheet.votes),
+    ]
+    wanted = {id_key(name) for both in typed for name in both}
+    if logs is not None:
+        whole = any(it.vote.question == RESOLVED for it in sheet.votes)
+        source = Logs(logs, dataclasses.replace(reading, where=for_logs), whole=whole)
+        scored = ScoredLogs(
+            source, {*wanted, *(it.trace for it in judged)}, with_scores=not opened.holds_traces
+        )
+        finder.search(pairs.among(scored), wanted, scored)
+        judged += _verdicts_in_logs(scored, layout, how)
+        notes = [*notes, *source.summary.warnings]
+    elif pairs.held:
+        finder.search(pairs.held, wanted, None)
+    _refuse_unknown_judges(how, layout)
+    placed = place_votes(sheet, finder, stored_votes, how.stored, random=random)
+    votes, conflicts = one_vote_each(placed.votes)
+    left_out = sorted([*sheet.problems, *placed.problems, *conflicts], key=lambda problem: problem.line)
+    refuse_problems(table, left_out, skip_bad)
+    recordings = place_verdicts(judged, finder, [*stored_votes, *votes], placed)
+    if not votes and (left_out or not recordings):
+        cause = (
+            f"no label is left: {left_out[0].text}."
+            if left_out
+            else "no verdict is on an item that has labels."
+        )
         example = f" The conversations have ids such as '{finder.example}'." if finder.example else ""
-        raise InputError(f"no label is left: {left_out[0].text}.{example}", file=table.file)
+        raise InputError(cause + example, file=table.file)
 
     voted_on = {vote.item for vote in votes}
-    hidden = {"votes", *(column.name for column in layout.labels)} if _among(labels, logs) else set()
-    kept = [_without_metadata(item, hidden) for item in items.values() if item.id in voted_on]
-    changes = store_gold(name, kept, votes, card=card, replace=replace, workspace=local.workspace)
-    return Imported(
-        name,
-        local.card_file.parent,
-        len(kept),
-        len(votes),
-        changes,
-        [column.name for column in layout.labels],
-        sorted({vote.rater for vote in votes if vote.rater}),
-        list(dict.fromkeys(vote.question for vote in votes)),
-        sheet.blanks,
-        left_out,
-        [*warnings, *_doubts(layout, votes, changes), *(source.summary.warnings if source else ())],
+    hidden = (
+        {"votes", *(it.name for it in (*layout.labels, *layout.judges))} if _among(labels, logs) else set()
     )
+    kept = [_without_metadata(item, hidden) for item in placed.items.values() if item.id in voted_on]
+    changes = store_gold(
+        name,
+        kept,
+        votes,
+        recordings=recordings,
+        questions=_question_cards(votes, sheet, certify_class),
+        card=card,
+        replace=replace,
+        workspace=local.workspace,
+    )
+    return describe_import(local, table, layout, sheet, votes, recordings, changes, left_out, notes)
 
 
-@dataclass
-class _Finder:
-    """Finds the item that a typed id stands for, among the stored ones and those in the logs."""
-
-    by_key: dict[str, dict[str, Item]]
-    needs_conversation: bool
-    example: str | None = None
-
-    @classmethod
-    def over(cls, stored: Iterable[Item], logs: Logs | None, wanted: set[str]) -> "_Finder":
-        finder = cls({}, logs is not None)
-        for item in stored:
-            finder.by_key.setdefault(id_key(item.id), {})[item.id] = structs.replace(item, group=item.id)
-            if item.conversation:
-                finder.needs_conversation, finder.example = True, item.id
-        with progress_bar("Reading logs") as advance:
-            for conversation in logs or ():
-                finder.example = conversation.id
-                if (key := id_key(conversation.id)) in wanted:
-                    finder._add(key, conversation)
-                advance()
-        return finder
-
-    def _add(self, key: str, conversation: Conversation) -> None:
-        alike = self.by_key.setdefault(key, {})
-        if conversation.id in alike:
-            alike[conversation.id] = Item(conversation.id, conversation.id, conversation)
-        else:
-            alike[conversation.id] = Item(conversation.id, natural_group(conversation), conversation)
-
-    def find(self, typed: str) -> Item | None:
-        key = id_key(typed)
-        alike = self.by_key.get(key, {})
-        item = alike.get(typed) or alike.get(key) or next(iter(alike.values()), Item(key, key))
-        return item if item.conversation or not self.needs_conversation else None
+def _scale(scale: str | None, classes: str | Sequence[str] | None, pairwise: bool) -> Scale | None:
+    listed = None if classes is None else classes.split(",") if isinstance(classes, str) else list(classes)
+    given = [written for written in (scale, listed, "pairwise" if pairwise else None) if written is not None]
+    if len(given) > 1:
+        raise InputError("--scale, --classes and --pairwise contradict each other.", "Choose one.")
+    try:
+        found = read_scale(given[0]) if given else YES_NO
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    return None if found == YES_NO else found
 
 
-def _spellings(votes: Iterable[Vote]) -> dict[str, str]:
-    return {vote.rater.casefold(): vote.rater for vote in votes if vote.rater}
+def _named(given: Named) -> dict[str, str]:
+    """From names, each of which may be `NAME=QUESTION`."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    parts = (text.partition("=") for text in ([given] if isinstance(given, str) else given))
+    return {name.strip(): question.strip() for name, _, question in parts}
 
 
-def _place(
-    sheet: Sheet, finder: _Finder, raters: dict[str, str], random: bool
-) -> tuple[dict[str, Item], list[tuple[int, Vote]], list[Problem]]:
-    """Join each vote to its item, and give a rater one spelling."""
-    items, placed, problems = {}, [], {}
-    last_turns: dict[str, int] = {}
-    for line, vote in sheet.votes:
-        if (item := finder.find(vote.item)) is None:
-            problems[line] = Problem("no conversation", line, f"'{vote.item}' has no conversation")
-            continue
-        if item.conversation and (turn := vote.turn or vote.at_turn):
-            if item.id not in last_turns:
-                last_turns[item.id] = len(item.conversation.turns())
-            if turn > last_turns[item.id]:
-                text = f"'{item.id}' has {last_turns[item.id]} turns, and no turn {turn}"
-                problems[line] = Problem("bad row", line, text)
-                continue
-        key = id_key(vote.item)
-        selection = sheet.selections.get(key, "random" if random else "unknown")
-        items[item.id] = Item(item.id, sheet.groups.get(key, item.group), item.conversation, selection)
-        rater = vote.rater and raters.setdefault(vote.rater.casefold(), vote.rater)
-        placed.append((line, structs.replace(vote, item=item.id, rater=rater)))
-    return items, placed, list(problems.values())
+def _stored_questions(local: LocalSet, votes: list[Vote]) -> dict[str, Question]:
+    card = local.card()
+    return {name: entry.question(name) for name, entry in questions_of(card, votes).items()} if card else {}
+
+
+def _verdicts_in_logs(logs: ScoredLogs, layout: Layout, how: LabelOptions) -> list[Judged]:
+    """The logs may hold scores of their own. The judges that are found are added to `layout`."""
+    table = score_table(logs.scores, "the logs", [])
+    if not table.rows:
+        return []
+    found = judges_layout(table, how, layout.labels)
+    judged = read_verdicts(table, found, how)
+    layout.judges += found.judges
+    layout.warnings += found.warnings
+    return judged
+
+
+def _refuse_unknown_judges(how: LabelOptions, layout: Layout) -> None:
+    found = [name_key(name) for it in layout.judges if it.asked_for for name in (it.title, it.judge)]
+    for name in how.judges:
+        if not any(key.endswith(name_key(name)) for key in found):
+            cause = f"no column, score or rater named '{name}' holds a judge's verdicts."
+            raise InputError(cause, "Check its spelling, and that --where keeps its rows.")
+
+
+def _question_cards(votes: list[Vote], sheet: Sheet, certify_class: Class | None) -> dict[str, QuestionCard]:
+    """What this import says of each question, beyond the defaults."""
+    if certify_class not in (None, *YES_NO.values):
+        raise InputError(
+            f"'{certify_class}' is no class to certify.", suggest(str(certify_class), ["pass", "fail"])
+        )
+    questions = dict.fromkeys(vote.question for vote in votes)
+    cards = {}
+    for name in questions:
+        if (scale := sheet.scales.get(name, YES_NO)) != YES_NO:
+            cards[name] = QuestionCard(scale=scale.written)
+        elif certify_class and (name != FIRST_FAILURE or len(questions) == 1):
+            cards[name] = QuestionCard(certified_class=certify_class)
+    if certify_class and not any("certified_class" in card.model_fields_set for card in cards.values()):
+        raise InputError(
+            "--certify-class is for labels that say yes or no, and these do not.", "Leave it out."
+        )
+    return cards
 
 
 def _among(labels: Labels, logs: Sources) -> bool:
     """Whether the labels are read as logs too, which would put the answers where a judge can see them."""
-    sources = logs if isinstance(logs, list) else [logs]
+    sources: Iterable[object] = logs if isinstance(logs, list) else [logs]
     if not isinstance(labels, str | PathLike):
         return any(source is labels for source in sources)
     return Path(labels).resolve() in {Path(it).resolve() for it in sources if isinstance(it, str | PathLike)}
@@ -187,32 +228,3 @@ def _without_metadata(item: Item, keys: set[str]) -> Item:
         return item
     metadata = {key: value for key, value in item.conversation.metadata.items() if key not in keys}
     return structs.replace(item, conversation=structs.replace(item.conversation, metadata=metadata))
-
-
-def _refuse_problems(table: Table, problems: list[Problem], skip_bad: bool) -> None:
-    """An unknown number is never skipped: on a scale, the 1 that was read as yes may be the worst mark."""
-    refused = [
-        p for p in problems if p.kind == "unknown number" or not (skip_bad or p.kind == "no conversation")
-    ]
-    if not refused:
-        return
-    lines = [f"  line {problem.line}: {problem.text}" for problem in refused[1:_PROBLEMS_LISTED]]
-    if len(refused) > _PROBLEMS_LISTED:
-        lines.append(f"  and {len(refused) - _PROBLEMS_LISTED} more")
-    kinds = {problem.kind for problem in refused}
-    lines += [remedy for kind, remedy in _REMEDIES.items() if kind in kinds]
-    lines.append(
-        "Nothing was stored." + ("" if "unknown number" in kinds else " --skip-bad leaves these out.")
-    )
-    raise InputError(f"{refused[0].text}.", "\n".join(lines), file=table.file, line=refused[0].line)
-
-
-def _doubts(layout: Layout, votes: list[Vote], changes: Changes) -> Iterable[str]:
-    if changes.beside_unnamed:
-        yield f"{changes.beside_unnamed} items have named and unnamed votes, counted as different people's."
-    if layout.doubtful:
-        yield f"These columns were not read as labels: {', '.join(layout.doubtful)}. See --label-column."
-    if layout.extras["rater"] and 0 < (unnamed := sum(vote.rater is None for vote in votes)) < len(votes):
-        yield f"{unnamed} votes have nothing under '{layout.extras['rater']}', and name no rater."
-    if repeated := repeated_without_rater(votes):
-        yield f"{repeated} ids are labelled more than once with no rater. Each row counts as another rater's."

@@ -11,6 +11,7 @@ from voirdire.goldsets.card import Card, QuestionCard
 from voirdire.goldsets.loading import questions_of
 from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import Item, Recording, Vote
+from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import Verdict
 from voirdire.workspace import WorkspaceLike
 
@@ -27,6 +28,8 @@ class Changes(Struct):
     replaced_votes: int = 0
     beside_unnamed: int = 0
     """Targets that now have a stored and a new vote of which just one names its rater."""
+    unknown_selection: int = 0
+    """Of the items given, those of which it is not known how they were chosen."""
 
 
 def store_gold(
@@ -57,9 +60,14 @@ def store_gold(
             _refuse_contradiction(local, question, card.questions.get(question), wanted)
             given = {key: getattr(wanted, key) for key in wanted.model_fields_set}
             all_questions[question] = all_questions.get(question, wanted).model_copy(update=given)
-        for vote in votes:
+        scales = {question: entry.question(question).scale for question, entry in all_questions.items()}
+        for vote in [*votes, *(it for it in stored_votes if it.question in (questions or ()))]:
             if vote.item not in all_items:
                 raise InputError(f"there is a vote on '{vote.item}', which is not an item of '{name}'.")
+            if vote.given not in (None, *scales[vote.question].values):
+                expected = scales[vote.question].expected
+                cause = f"an answer to '{vote.question}' is {expected}, and a vote on '{vote.item}' is not."
+                raise InputError(cause, "Give these labels a name of their own with --question.")
             if (vote.turn is not None) != ((level := all_questions[vote.question].level) == "turn"):
                 cause = f"'{vote.question}' is labelled by {level}, and a vote on '{vote.item}' is not."
                 raise InputError(cause, "Give these labels a name of their own with --question.")
@@ -79,7 +87,8 @@ def _refuse_contradiction(
 ) -> None:
     for key in sorted(wanted.model_fields_set):
         if listed and getattr(listed, key) != getattr(wanted, key):
-            cause = f"'{name}' has {key}: {getattr(listed, key)}, and is now given {getattr(wanted, key)}."
+            has = getattr(listed, key) or YES_NO.written
+            cause = f"'{name}' has {key}: {has}, and is now given {getattr(wanted, key)}."
             remedy = (
                 "Leave the option out, or give these labels another name with --question. "
                 "To change the question itself, edit the card and certify again."
@@ -114,6 +123,7 @@ def merge_items(
     for item in items:
         changes.new_items += item.id not in merged
         merged[item.id] = _merged_item(merged.get(item.id, item), item, replace)
+        changes.unknown_selection += merged[item.id].selection == "unknown"
     return merged
 
 
@@ -189,7 +199,8 @@ def _by_ballot(votes: list[Vote]) -> dict[tuple[object, ...], list[Vote]]:
 
 def _clash_error(old: Vote, new: Vote, count: int) -> InputError:
     who = f"'{new.rater}'" if new.rater else "an unnamed rater"
-    change = f" ({old.answer}, now {new.answer})" if old.answer != new.answer else ""
+    before, now = ("unsure" if vote.given is None else vote.given for vote in (old, new))
+    change = f" ({before}, now {now})" if before != now else ""
     cause = f"{count} of the labels differ from stored votes, such as that of {who} on '{new.item}'{change}."
     remedy = "If they are corrections, add --replace. If they are another person's, add --rater NAME."
     return InputError(cause, remedy)

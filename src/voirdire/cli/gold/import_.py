@@ -11,14 +11,15 @@ from voirdire.cli.read_options import with_read_options
 from voirdire.conversations.options import ReadOptions
 
 if TYPE_CHECKING:
-    from voirdire.goldsets.importing import Imported
+    from voirdire.goldsets.imported import Imported
 
 _PROBLEMS_SHOWN = 10
+_COLUMNS_SHOWN = 30
 
 
 @with_read_options
 def command(
-    labels: Annotated[Path, Argument(metavar="LABELS", help="A spreadsheet, JSONL or Label Studio export.")],
+    labels: Annotated[Path, Argument(metavar="LABELS", help="A spreadsheet, JSONL, or a platform's export.")],
     name: Annotated[str, Option("--name", metavar="NAME", help="The gold set to make or add to.")],
     logs: Annotated[
         list[str] | None,
@@ -27,9 +28,19 @@ def command(
     question: Annotated[
         str | None, Option(metavar="NAME", help="What was labelled, if not 'resolved'.")
     ] = None,
+    certify_class: Annotated[
+        Literal["pass", "fail"] | None,
+        Option(help="The verdict to certify; by default pass for 'resolved', and otherwise fail."),
+    ] = None,
+    scale: Annotated[str | None, Option(metavar="1-5", help="The labels are ratings on this scale.")] = None,
+    classes: Annotated[str | None, Option(metavar="A,B,C", help="The labels are these classes.")] = None,
+    pairwise: Annotated[
+        bool, Option("--pairwise", help="The labels prefer one of two: a, b or tie.")
+    ] = False,
     source: Annotated[
-        Literal["human", "model", "environment"], Option(help="Who made the labels.")
-    ] = "human",
+        Literal["human", "model", "environment"] | None,
+        Option(help="Who made the labels; people by default."),
+    ] = None,
     random: Annotated[bool, Option("--random", help="The items were a random sample.")] = False,
     dev_share: DevShare = None,
     labelled_by: Annotated[str, Option(metavar="TEXT", help="The credit on a new set's card.")] = "",
@@ -43,6 +54,17 @@ def command(
     id_column: Annotated[str | None, Option(metavar="NAME", help="The conversation's id.")] = None,
     label_column: Annotated[
         list[str] | None, Option(metavar="NAME", help="The labels; repeat it for a column per rater.")
+    ] = None,
+    criterion: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[=QUESTION]", help="A column or score that is a question; may be repeated."),
+    ] = None,
+    judge: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[=QUESTION]", help="A column, score or rater to record as a judge."),
+    ] = None,
+    yes_fails: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A column or score in which yes is the failure.")
     ] = None,
     rater_column: Annotated[str | None, Option(metavar="NAME", help="Who gave each label.")] = None,
     group_column: Annotated[str | None, Option(metavar="NAME", help="What related items share.")] = None,
@@ -64,6 +86,13 @@ def command(
         logs=logs or None,
         reading=reading,
         random=random,
+        certify_class=certify_class,
+        scale=scale,
+        classes=classes,
+        pairwise=pairwise,
+        criteria=criterion or (),
+        judges=judge or (),
+        yes_fails=yes_fails or (),
         dev_share=dev_share,
         labelled_by=labelled_by,
         replace=replace,
@@ -85,12 +114,11 @@ def command(
         print_json(imported)
         return
     say(f"{name}: read {imported.votes:,} votes on {imported.items:,} items.", style="bold")
+    _print_reading(imported)
     changes = imported.changes
     print_facts(
         {
-            "Labels from": ", ".join(imported.label_columns),
-            "Questions": ", ".join(imported.questions),
-            "Raters": ", ".join(imported.raters) or "not named",
+            "Raters": ", ".join(imported.raters) or ("not named" if imported.votes else ""),
             "New votes": changes.new_votes,
             "Already there": changes.unchanged_votes,
             "Replaced": changes.replaced_votes,
@@ -98,7 +126,42 @@ def command(
             "Left out": len(imported.left_out),
         }
     )
-    suggest_next(f"voirdire gold show {shlex.quote(name)}")
+    if imported.not_random:
+        say(
+            f"{imported.not_random:,} items are not marked as a random sample, so a certificate holds on "
+            "this gold set only: a judge may do worse on your traffic. If they were drawn at random, import "
+            "them again with --random."
+        )
+    if imported.judges:
+        first = imported.judges[0].question
+        suggest_next(f"voirdire certify --gold {shlex.quote(name)} --question {shlex.quote(first)}")
+    else:
+        suggest_next(f"voirdire gold show {shlex.quote(name)}")
+
+
+def _print_reading(imported: "Imported") -> None:
+    print_facts({"Sheet": imported.sheet, "Sheets not read": ", ".join(imported.sheets_left)})
+    for column, role in imported.read_as.items():
+        say(f"Read '{column}' as {role}.", indent=2)
+    print_facts(
+        {
+            "Columns not read": ", ".join(imported.columns_left[:_COLUMNS_SHOWN])
+            + (", ..." if imported.columns_left[_COLUMNS_SHOWN:] else "")
+        }
+    )
+    for question, certified in imported.certified_classes.items():
+        say(
+            f"Question '{question}': the certified class is {certified}. See --certify-class.",
+            indent=2,
+        )
+    for question, scale in imported.scales.items():
+        say(f"Question '{question}': {scale if isinstance(scale, str) else ', '.join(scale)}.", indent=2)
+    for judge in imported.judges:
+        kind = "scores" if judge.gives_scores else "verdicts"
+        say(
+            f"Judge '{judge.name}' of '{judge.question}': recorded {kind} on {judge.items:,} labelled items.",
+            indent=2,
+        )
 
 
 def _warn_of_doubts(imported: "Imported") -> None:

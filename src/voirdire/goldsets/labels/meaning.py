@@ -2,40 +2,69 @@
 
 from typing import NamedTuple
 
+from voirdire.goldsets.labels.columns import LabelColumn, without_turn
 from voirdire.goldsets.labels.options import LabelOptions
-from voirdire.tables.cells import number
-from voirdire.tables.words import Word, label_word, word_key
+from voirdire.scales.base import Scale
+from voirdire.scales.yes_no import YES_NO
+from voirdire.tables.cells import name_key, number
+from voirdire.tables.words import label_word, word_key
+from voirdire.verdicts import Value
+
+YES_WORDS = ("yes", "y", "true", "t", "1", "✓", "✔", "✅")
+NO_WORDS = ("no", "n", "false", "f", "0", "✗", "✘", "❌")
+"""These say that what the column names holds or not. Words such as `pass` and `bad` say more."""
 
 _NO_FAILURE = ("none", "no failure", "pass")
 
 
 class Meaning(NamedTuple):
-    word: Word
+    given: Value | None
+    """A value of the question's scale, or None for "unsure"."""
     rating: float | None = None
     at_turn: int | None = None
+    is_blank: bool = False
 
 
-def meaning(cell: str, options: LabelOptions) -> Meaning | None:
-    """None for a cell that is not understood."""
+_BLANK = Meaning(None, is_blank=True)
+
+
+def meaning(cell: str, options: LabelOptions, scale: Scale, *, inverted: bool = False) -> Meaning | None:
+    """None for a cell that is not understood. With `inverted`, a yes is the bad outcome."""
+    key = word_key(cell)
     for typed, meant in options.values.items():
-        if word_key(typed) == word_key(cell):
-            return Meaning(label_word(meant) or "blank")
-    if options.pass_at is not None and (rating := number(cell)) is not None:
+        if word_key(typed) == key:
+            return _plain(meant, scale)
+    if scale == YES_NO and options.pass_at is not None and (rating := number(cell)) is not None:
         return Meaning("pass" if rating >= options.pass_at else "fail", rating)
-    return Meaning(word) if (word := label_word(cell)) else None
+    if inverted and scale == YES_NO and key in (*YES_WORDS, *NO_WORDS):
+        return Meaning("fail" if key in YES_WORDS else "pass")
+    return _plain(cell, scale)
+
+
+def _plain(cell: str, scale: Scale) -> Meaning | None:
+    return Meaning(value) if (value := scale.parse(cell)) is not None else _no_answer(cell)
+
+
+def _no_answer(cell: str) -> Meaning | None:
+    return {"blank": _BLANK, "unsure": Meaning(None)}.get(label_word(cell) or "")
+
+
+def is_inverted(column: LabelColumn, options: LabelOptions) -> bool:
+    own = {name_key(name) for name in (without_turn(column.title), column.question or "")}
+    if not column.judge and not column.question:
+        own.add(name_key(options.default_question))
+    return any(name_key(name) in own for name in options.yes_fails)
 
 
 def failure_meaning(cell: str) -> Meaning | None:
     """For a cell that names the first failing turn. Yes and no could mean either there."""
     if word_key(cell) in _NO_FAILURE:
         return Meaning("pass")
-    if turn := turn_number(cell):
-        return Meaning("fail", at_turn=turn)
-    return Meaning(word) if (word := label_word(cell)) in ("blank", "unsure") and word else None
+    return Meaning("fail", at_turn=turn) if (turn := turn_number(cell)) else _no_answer(cell)
 
 
-def is_label(cell: str, options: LabelOptions) -> bool:
-    return meaning(cell, options) is not None
+def is_label(cell: str, options: LabelOptions, question: str | None = None) -> bool:
+    return meaning(cell, options, options.scale_of(question)) is not None
 
 
 def turn_number(cell: str) -> int | None:

@@ -2,22 +2,28 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from voirdire.conversations.values import unwrap
 from voirdire.errors import InputError
-from voirdire.goldsets.labels.layout import LabelColumn, Layout
-from voirdire.goldsets.labels.meaning import Meaning, failure_meaning, meaning, turn_number
+from voirdire.goldsets.labels.columns import LabelColumn, Layout
+from voirdire.goldsets.labels.meaning import Meaning, failure_meaning, is_inverted, meaning, turn_number
 from voirdire.goldsets.labels.options import LabelOptions
 from voirdire.goldsets.model import Selection, Source, Vote
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import read_scale
+from voirdire.scales.yes_no import YES_NO
 from voirdire.tables.cells import id_key, number, refuse_rounded_id
 from voirdire.tables.reading import Row, Table
 from voirdire.tables.words import label_word
-from voirdire.verdicts import FIRST_FAILURE, RESOLVED
+from voirdire.verdicts import FIRST_FAILURE
 
-ProblemKind = Literal["unknown value", "unknown number", "conflict", "bad row", "no conversation"]
+ProblemKind = Literal[
+    "unknown value", "unknown number", "off scale", "conflict", "bad row", "no conversation"
+]
 
 
 class Problem(Struct, frozen=True):
@@ -28,12 +34,20 @@ class Problem(Struct, frozen=True):
     text: str
 
 
+class Cast(NamedTuple):
+    line: int
+    vote: Vote
+    trace: str = ""
+    """The trace or span that was scored, which may be one turn of its conversation."""
+
+
 @dataclass
 class Sheet:
     """What a table says. Ids are still as they were typed."""
 
-    votes: list[tuple[int, Vote]] = field(default_factory=list)
-    """Each with its line."""
+    votes: list[Cast] = field(default_factory=list)
+    scales: dict[str, Scale] = field(default_factory=dict)
+    """Of each question."""
     groups: dict[str, str] = field(default_factory=dict)
     selections: dict[str, Selection] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
@@ -46,19 +60,20 @@ class _UnreadableError(Exception):
 
 
 def read_votes(table: Table, layout: Layout, options: LabelOptions) -> Sheet:
-    sheet = Sheet()
+    sheet, extras = Sheet(), layout.extras
     texts: dict[str, set[str]] = {}
-    for row in table:
-        extras = {name: row[column] for name, column in layout.extras.items()}
-        for column in layout.labels:
+    for column in layout.labels:
+        reader = _Reader(column, layout, options, sheet.scales)
+        for row in column.rows:
             try:
-                votes = _votes_in(row, column, layout, extras, options)
+                votes = reader.votes(row)
             except _UnreadableError as error:
                 sheet.problems.append(Problem(error.kind, row.line, error.text))
                 continue
-            sheet.votes += [(row.line, vote) for vote in votes]
+            sheet.votes += [Cast(row.line, vote, id_key(row[extras["trace"]])) for vote in votes]
             sheet.blanks += not votes
-        name, group = row[layout.id], id_key(extras["group"])
+    for row in table:
+        name, group = layout.item(row), id_key(row[extras["group"]])
         try:
             refuse_rounded_id(name)
         except InputError as error:
@@ -66,72 +81,96 @@ def read_votes(table: Table, layout: Layout, options: LabelOptions) -> Sheet:
         if name and group and sheet.groups.setdefault(id_key(name), group) != group:
             cause = f"'{name}' is in the group '{group}' here, and in '{sheet.groups[id_key(name)]}' above."
             raise table.error(cause, "Give a conversation one group.", row=row)
-        texts.setdefault(name, set()).add(extras["text"])
-        if extras["selection"]:
-            sheet.selections[id_key(name)] = cast(Selection, extras["selection"].casefold())
+        texts.setdefault(name, set()).add(row[extras["text"]])
+        if selection := row[extras["selection"]]:
+            sheet.selections[id_key(name)] = cast(Selection, selection.casefold())
+    sheet.votes.sort(key=lambda it: it.line)
+    sheet.problems.sort(key=lambda it: it.line)
     sheet.votes = _once_for_all_messages(sheet.votes, {name for name in texts if len(texts[name]) > 1})
-    return _with_turns_apart(sheet)
-
-
-def _once_for_all_messages(votes: list[tuple[int, Vote]], spread: set[str]) -> list[tuple[int, Vote]]:
-    """Where a conversation has a row for each message, a label that fills them all is one vote."""
-    kept: dict[object, tuple[int, Vote]] = {}
-    for at, (line, vote) in enumerate(votes):
-        kept.setdefault((vote.ballot, vote.choice) if vote.item in spread else at, (line, vote))
-    return list(kept.values())
-
-
-def _with_turns_apart(sheet: Sheet) -> Sheet:
-    """Where some rows label whole conversations and others turns, the turns get a question of their own."""
-    whole = {vote.question for _, vote in sheet.votes if vote.turn is None}
-    for at, (line, vote) in enumerate(sheet.votes):
-        if vote.turn is not None and vote.question in whole:
-            sheet.votes[at] = (line, replace(vote, question=f"{vote.question}-by-turn"))
     return sheet
 
 
-def _votes_in(
-    row: Row, column: LabelColumn, layout: Layout, extras: dict[str, str], options: LabelOptions
-) -> list[Vote]:
-    """The cell's vote, and one on the first failure if the row names a failing turn as well."""
-    question = extras["question"] or options.question or RESOLVED
-    cell, failing = row[column.name], extras["failing_turn"]
-    names_turns = question == FIRST_FAILURE and layout.extras["failing_turn"] in (None, column.name)
-    if not row[layout.id] and label_word(cell) != "blank":
-        raise _UnreadableError("bad row", f"the label '{cell[:60]}' has no id")
-    said = _understood(cell, failure_meaning(cell) if names_turns else meaning(cell, options))
-    if said.word == "blank" or not row[layout.id]:
-        return []
-    vote = Vote(
-        row[layout.id],
-        said.word,
-        column.rater or id_key(extras["rater"]) or options.rater,
-        cast(Source, extras["source"].casefold() or options.source),
-        question,
-        _turn(str(column.turn) if column.turn is not None else extras["turn"]),
-        said.at_turn,
-        said.rating if said.rating is not None else number(extras["rating"]),
-        label_word(extras["adjudication"]) == "pass",
-        extras["note"],
-    )
-    if names_turns or len(layout.labels) > 1:
-        return [vote]
-    where = _understood(failing, failure_meaning(failing))
-    if question == FIRST_FAILURE:
-        if (vote.answer == "fail") != (where.at_turn is not None):
+def _once_for_all_messages(votes: list[Cast], spread: set[str]) -> list[Cast]:
+    """Where a conversation has a row for each message, a label that fills them all is one vote."""
+    kept: dict[object, Cast] = {}
+    for at, it in enumerate(votes):
+        kept.setdefault((it.vote.ballot, it.vote.choice) if it.vote.item in spread else at, it)
+    return list(kept.values())
+
+
+class _Reader:
+    """Reads one column, and notes each question's scale in `scales`."""
+
+    def __init__(
+        self, column: LabelColumn, layout: Layout, options: LabelOptions, scales: dict[str, Scale]
+    ) -> None:
+        self._column, self._layout, self._options, self._scales = column, layout, options, scales
+        self._inverted = is_inverted(column, options)
+
+    def votes(self, row: Row) -> list[Vote]:
+        """The cell's vote, and one on the first failure if the row names a failing turn as well."""
+        column, layout, options = self._column, self._layout, self._options
+        extras = {name: row[it] for name, it in layout.extras.items()}
+        question = column.question or extras["question"] or options.default_question
+        item, cell, scale = layout.item(row), row[column.name], self._scale(question, extras["scale"])
+        names_turns = question == FIRST_FAILURE and layout.extras["failing_turn"] in (None, column.name)
+        if not item and label_word(cell) != "blank":
+            raise _UnreadableError("bad row", f"the label '{cell[:60]}' has no id")
+        inverted = self._inverted or question in options.yes_fails
+        said = failure_meaning(cell) if names_turns else meaning(cell, options, scale, inverted=inverted)
+        said = _understood(cell, said, scale)
+        if said.is_blank or not item:
+            return []
+        vote = Vote.on(
+            scale,
+            item,
+            said.given,
+            rater=column.rater or id_key(extras["rater"]) or options.rater,
+            source=cast(Source, extras["source"].casefold() or options.source or "human"),
+            question=question,
+            turn=_turn(str(column.turn) if column.turn is not None else extras["turn"]),
+            at_turn=said.at_turn,
+            rating=number(extras["rating"]) if said.rating is None and scale == YES_NO else said.rating,
+            adjudication=label_word(extras["adjudication"]) == "pass",
+            note=extras["note"],
+            at_step=turn_number(extras["failing_step"]) if question == FIRST_FAILURE else None,
+        )
+        if names_turns or len(layout.labels) > 1 or scale != YES_NO:
+            return [vote]
+        return _with_failure(vote, extras["failing_turn"])
+
+    def _scale(self, question: str, written: str) -> Scale:
+        """Our own export gives each vote's scale."""
+        if question not in self._scales:
+            try:
+                self._scales[question] = (
+                    read_scale(unwrap(written)) if written else self._options.scale_of(question)
+                )
+            except (ValueError, AttributeError) as error:
+                raise _UnreadableError("bad row", f"'{written[:60]}' is not a scale") from error
+        return self._scales[question]
+
+
+def _with_failure(vote: Vote, cell: str) -> list[Vote]:
+    where = _understood(cell, failure_meaning(cell), YES_NO)
+    if vote.question == FIRST_FAILURE:
+        if vote.answer != "unsure" and (vote.answer == "fail") != (where.at_turn is not None):
             raise _UnreadableError("bad row", "a first failure needs both the label 'fail' and its turn")
         return [replace(vote, at_turn=where.at_turn)]
-    if where.word == "blank":
+    if where.is_blank:
         return [vote]
-    located = replace(vote, question=FIRST_FAILURE, answer=where.word, at_turn=where.at_turn)
+    answer = Vote.on(YES_NO, vote.item, where.given).answer
+    located = replace(vote, question=FIRST_FAILURE, answer=answer, at_turn=where.at_turn)
     return [vote, replace(located, turn=None, rating=None, note="")]
 
 
-def _understood(cell: str, said: Meaning | None) -> Meaning:
-    if said is None:
-        kind: ProblemKind = "unknown value" if number(cell) is None else "unknown number"
-        raise _UnreadableError(kind, f"'{cell[:60]}' is not a known label")
-    return said
+def _understood(cell: str, said: Meaning | None, scale: Scale) -> Meaning:
+    if said is not None:
+        return said
+    if scale != YES_NO:
+        raise _UnreadableError("off scale", f"'{cell[:60]}' is not {scale.expected}")
+    kind: ProblemKind = "unknown value" if number(cell) is None else "unknown number"
+    raise _UnreadableError(kind, f"'{cell[:60]}' is not a known label")
 
 
 def _turn(cell: str) -> int | None:
@@ -140,12 +179,12 @@ def _turn(cell: str) -> int | None:
     return turn_number(cell)
 
 
-def one_vote_each(votes: list[tuple[int, Vote]]) -> tuple[list[Vote], list[Problem]]:
+def one_vote_each(votes: list[Cast]) -> tuple[list[Vote], list[Problem]]:
     """A rater's repeated vote counts once. Votes in which a rater disagrees with itself are left out."""
-    unnamed = [vote for _, vote in votes if vote.rater is None]
+    unnamed = [it.vote for it in votes if it.vote.rater is None]
     first: dict[tuple[object, ...], tuple[int, Vote]] = {}
     conflicts: dict[tuple[object, ...], Problem] = {}
-    for line, vote in votes:
+    for line, vote, _ in votes:
         if vote.rater is not None:
             earlier_line, earlier = first.setdefault(vote.ballot, (line, vote))
             if earlier.choice != vote.choice:

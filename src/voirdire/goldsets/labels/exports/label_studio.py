@@ -4,23 +4,42 @@ from itertools import accumulate
 from typing import Any
 
 from voirdire.conversations.dialects.entries import is_from_user
-from voirdire.conversations.formats.label_studio import chat_results, conversation_id, imported_messages
+from voirdire.conversations.formats.label_studio import (
+    chat_results,
+    conversation_id,
+    imported_messages,
+    is_task,
+)
 from voirdire.conversations.values import Json, as_id, as_object, as_text, first, objects, unwrap
 from voirdire.errors import InputError
-from voirdire.goldsets.labels.layout import GROUP_NAMES
+from voirdire.goldsets.labels.columns import GROUP_NAMES
+from voirdire.goldsets.labels.exports.score import answer_text
 from voirdire.goldsets.labels.options import LabelOptions
-from voirdire.tables.cells import cell_text, name_key
+from voirdire.tables.cells import name_key
 
 _ANSWER_KEYS = ("choices", "rating", "number", "taxonomy", "paragraphlabels")
 _BOOKKEEPING = ("annotation_id", "lead_time", "created_at", "updated_at", "agreement")
 
 
+def is_annotated(record: Json) -> bool:
+    """A task with its annotations, or one annotation with its task, as a target storage saves it."""
+    return is_task(record) or ("task" in record and type(record.get("result")) is list)
+
+
+def _as_task(record: Json) -> Json:
+    if is_task(record) or not is_annotated(record):
+        return record
+    task = as_object(record["task"]) or {"id": record["task"]}
+    is_prediction = "model_version" in record and not record.get("completed_by")
+    return task | {"annotations": [] if is_prediction else [record]}
+
+
 def annotation_rows(
-    tasks: list[tuple[int, Json]], options: LabelOptions, warnings: list[str], *, file: str
+    tasks: list[tuple[int, Json]], options: LabelOptions, warnings: list[str], *, file: str, kept: list[str]
 ) -> list[tuple[int, Json]]:
     """Cancelled annotations, drafts and predictions are no one's votes."""
     rows, cancelled, prefilled = [], 0, 0
-    for place, task in tasks:
+    for place, task in ((line, _as_task(record)) for line, record in tasks):
         for annotation in objects(first(task, "annotations", "completions")):
             if annotation.get("was_cancelled") or annotation.get("skipped"):
                 cancelled += 1
@@ -28,7 +47,7 @@ def annotation_rows(
             results = [r for r in objects(annotation.get("result")) if r.get("type") != "chatmessage"]
             prefilled += any(result.get("origin") == "prediction" for result in results)
             answers = _answers(as_object(task.get("data")), results, chat_results(annotation))
-            rows.append((place, _identity(task, annotation, options) | answers))
+            rows.append((place, _identity(task, annotation, options, kept) | answers))
     if not rows:
         raise InputError("has no submitted annotations.", "Drafts and predictions are not votes.", file=file)
     if cancelled:
@@ -55,10 +74,10 @@ def flat_row(record: Json) -> Json:
     return {key: cell for key, cell in data.items() if key not in answered} | _answers(data, results, [])
 
 
-def _identity(task: Json, annotation: Json, options: LabelOptions) -> Json:
+def _identity(task: Json, annotation: Json, options: LabelOptions, kept: list[str]) -> Json:
     data = {name_key(key): as_id(value) for key, value in as_object(task.get("data")).items()}
     who = annotation.get("completed_by")
-    named = (options.id_column, options.group_column, options.turn_column)
+    named = (options.id_column, options.group_column, options.turn_column, *kept)
     return {
         "id": conversation_id(task),
         "rater": first(who, "email", "id") if type(who) is dict else who,
@@ -84,7 +103,3 @@ def _answers(data: Json, results: list[Json], written: list[tuple[Any, Json]]) -
             if answers.setdefault(name, text) != text:
                 answers[name] += f" | {text}"
     return answers
-
-
-def answer_text(given: Any) -> str:
-    return " | ".join(map(answer_text, given)) if type(given) is list else cell_text(given)

@@ -1,0 +1,85 @@
+"""The columns of a table of labels, once it is known what each holds."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from voirdire.tables.reading import Row, Table
+from voirdire.tables.words import label_word
+
+ID_NAMES = (
+    *("conversation_id", "conv_id", "dialogue_id", "dialog_id", "id", "session_id", "thread_id", "chat_id"),
+    *("item_id", "ticket_id", "trace_id", "item", "conversation", "ticket"),
+)
+TRACE_NAMES = ("trace_id", "context.trace_id", "span_id", "context.span_id", "run_id")
+GROUP_NAMES = ("group", "group_id")
+LABEL_NAMES = (
+    *("label", "human_label", "gold_label", "resolved", "is_resolved", "resolution", "outcome"),
+    *("labels", "annotation", "vote"),
+)
+RATING_NAMES = ("rating", "score")
+
+_TURN_IN_NAME = re.compile(r"(?<![a-z])turn[\s_#-]*([0-9]{1,4})(?![0-9])", re.IGNORECASE)
+
+
+class LabelColumn(NamedTuple):
+    """Cells that answer one question: a column, or the rows of it that have one score's name."""
+
+    name: str
+    rows: Sequence[Row]
+    rater: str | None = None
+    turn: int | None = None
+    question: str | None = None
+    score: str = ""
+    judge: str = ""
+    """The name under which the cells are recorded, if they are a judge's verdicts."""
+    asked_for: bool = False
+    """The user named this judge, so that a fault in it is refused. Others are left out with a warning."""
+
+    @property
+    def title(self) -> str:
+        return self.score or self.name
+
+    def cells(self) -> list[str]:
+        return [row[self.name] for row in self.rows]
+
+
+@dataclass
+class Layout:
+    id: str
+    extras: dict[str, str | None]
+    """The column, if any, for the rater, group, turn, note and so on."""
+    labels: list[LabelColumn] = field(default_factory=list)
+    judges: list[LabelColumn] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def item(self, row: Row) -> str:
+        """The row's id as it was typed. A score that names no conversation goes by its trace."""
+        return row[self.id] or row[self.extras["trace"]]
+
+    def used(self) -> set[str]:
+        named = (self.id, *self.extras.values(), *(column.name for column in (*self.labels, *self.judges)))
+        return set(filter(None, named))
+
+
+def turn_in(name: str) -> int | None:
+    return int(found[1]) if (found := _TURN_IN_NAME.search(name)) else None
+
+
+def without_turn(name: str) -> str:
+    return _TURN_IN_NAME.sub("", name).strip(" _-:")
+
+
+def mostly(rows: Iterable[Row], column: str, fits: Callable[[str], bool]) -> bool:
+    cells = [row[column] for row in rows if label_word(row[column]) != "blank"]
+    return bool(cells) and 2 * sum(map(fits, cells)) >= len(cells)
+
+
+def holding(table: Table, name: str, fits: Callable[[str], bool]) -> str | None:
+    column = table.find(name)
+    return column if all(fits(row[column]) for row in table if row[column]) else None
+
+
+def overlap(table: Table, some: list[str], others: list[str]) -> bool:
+    return any(any(row[column] for column in some) and any(row[column] for column in others) for row in table)

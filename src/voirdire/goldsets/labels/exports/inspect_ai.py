@@ -1,0 +1,42 @@
+"""The scores in an Inspect log. A scorer's are a judge's, and an edit that names its author is a person's."""
+
+from collections.abc import Iterator
+
+from voirdire.conversations.values import Json, as_id, as_object, as_text, objects
+from voirdire.goldsets.labels.exports.score import Score
+
+_GRADES = {"C": ("pass", 1), "I": ("fail", 0), "N": ("fail", 0), "P": (None, 0.5)}
+_UNCHANGED = "UNCHANGED"
+
+
+def scores(record: Json) -> list[Score] | None:
+    samples = objects(record.get("samples")) if "eval" in record else [record] if "epoch" in record else []
+    return [score for sample in samples for score in _of_sample(sample)] or None
+
+
+def _of_sample(sample: Json) -> Iterator[Score]:
+    conversation = as_id(sample.get("id"))
+    for name, score in as_object(sample.get("scores")).items():
+        history = objects(as_object(score).get("history"))
+        edits = [it for it in history if it.get("provenance") and it.get("value", _UNCHANGED) != _UNCHANGED]
+        if not (history and history[0].get("provenance")):  # an edit may add a score that no scorer gave
+            yield from _answers(name, history[0] if history else as_object(score), conversation, "")
+        latest = {as_text(as_object(edit["provenance"]).get("author")) or "unnamed": edit for edit in edits}
+        for author, edit in latest.items():
+            yield from _answers(name, edit, conversation, author)
+
+
+def _answers(name: str, score: Json, conversation: str, author: str) -> Iterator[Score]:
+    """A value that is an object holds a score under each key."""
+    comment = as_object(score.get("provenance")).get("reason") if author else score.get("explanation")
+    for key, given in (as_object(score.get("value")) or {name: score.get("value")}).items():
+        label, value = _GRADES.get(as_text(given), (None, given))
+        yield Score(
+            name=key,
+            source="human" if author else "scorer",
+            label=label,
+            value=value,
+            conversation=conversation,
+            rater=author,
+            comment=as_text(comment),
+        )

@@ -1,0 +1,132 @@
+"""Tell who made each row's answer, so that only people's answers become people's votes."""
+
+import shlex
+from collections import Counter, defaultdict
+from functools import cache
+
+from voirdire.goldsets.labels import names
+from voirdire.goldsets.labels.columns import LabelColumn, Layout
+from voirdire.goldsets.labels.options import LabelOptions, entry_for
+from voirdire.goldsets.model import Source
+from voirdire.tables.cells import name_key
+from voirdire.tables.reading import Row, Table
+from voirdire.tables.words import label_word
+
+_SURE_NAMES = (
+    *("annotator_kind", "annotator_type", "source_type", "rater_type", "evaluator_type", "reviewer_type"),
+    *("grader_type", "judge_type", "labeler_type", "labeller_type", "label_source", "score_source"),
+    *("feedback_source", "feedback_source.type", "annotation_source", "source.source_type", "source"),
+)
+_LOOSE_NAMES = ("origin", "kind", "type", "method", "by")
+_SPELLINGS: dict[Source, str] = {
+    "human": "annotation human manual person review expert",
+    "model": "agent ai aijudge auto autoeval automated automatic decision eval evaluator judge llm llmjudge "
+    "llmasjudge llmasajudge machine model prediction scorer suggestion",
+    "environment": "code environment heuristic rule",
+}
+_SOURCES = {word: source for source, text in _SPELLINGS.items() for word in text.split()}
+_FLAGS = {"is_human": "pass", "is_model": "fail", "is_llm": "fail", "is_auto": "fail", "is_automated": "fail"}
+"""Columns of yes and no, each with the answer that means a person."""
+_UNFINISHED = ("draft", "discarded")
+
+
+def maker_column(table: Table, *, has_score_names: bool) -> str | None:
+    """`source` may as well be a channel, so the cells must fit too."""
+    for name in (*_SURE_NAMES, *_LOOSE_NAMES):
+        if not (column := table.find(name)):
+            continue
+        cells = {row[column] for row in table}
+        sources = {_source(cell) for cell in cells}
+        is_mixed = "human" in sources and "model" in sources
+        words = {name_key(cell) for cell in cells} - {""}
+        is_plain = has_score_names or not words <= {"api", "agent"}
+        is_known = bool(words) and words <= {*_SOURCES, "api"} and is_plain
+        if is_mixed or (name in _SURE_NAMES and (is_known or (has_score_names and sources != {None}))):
+            return column
+    return table.find(*_FLAGS)
+
+
+@cache
+def _source(cell: str) -> Source | None:
+    return _SOURCES.get(name_key(cell)) or ("model" if names.surely_names_a_model(cell) else None)
+
+
+def submitted(table: Table, warnings: list[str]) -> list[Row]:
+    """The rows without drafts and discarded answers."""
+    status = table.find("response_status", "annotation_status", "status")
+    flag = table.find("is_draft", "draft", "was_cancelled")
+    rows = [r for r in table if r[status].casefold() not in _UNFINISHED and label_word(r[flag]) != "pass"]
+    if len(rows) < len(table.rows):
+        warnings.append(f"{len(table.rows) - len(rows)} draft or discarded answers are not votes.")
+    return rows
+
+
+class Makers:
+    """Splits a column's rows into labels and judges' verdicts, and counts those that are neither."""
+
+    def __init__(self, table: Table, layout: Layout, options: LabelOptions) -> None:
+        self._table, self._layout, self._options = table, layout, options
+        self._maker, self._rater = layout.extras["maker"], layout.extras["rater"]
+        self._flag = next((meant for name, meant in _FLAGS.items() if self._maker == table.find(name)), None)
+        self._left: Counter[tuple[str, str]] = Counter()
+
+    def split(self, column: LabelColumn) -> tuple[LabelColumn, list[LabelColumn]]:
+        if self._layout.extras["source"]:  # as `gold export` writes it: each vote keeps its own source
+            return column, []
+        roles: dict[tuple[str, str], tuple[str, bool] | None] = {}
+        rows: dict[tuple[str, bool], list[Row]] = defaultdict(list)
+        for row in column.rows:
+            made_by = (row[self._maker], row[self._rater])
+            if made_by not in roles:
+                roles[made_by] = self._role(column, row)
+            if role := roles[made_by]:
+                rows[role].append(row)
+            else:
+                self._left[column.title, row[self._maker]] += 1
+        labels = column._replace(rows=rows.pop(("", False), []))
+        return labels, [
+            column._replace(rows=its, judge=judge, asked_for=asked) for (judge, asked), its in rows.items()
+        ]
+
+    def _role(self, column: LabelColumn, row: Row) -> tuple[str, bool] | None:
+        """The judge's name, which is empty for a label, and whether the user asked for it."""
+        options, said, rater = self._options, row[self._maker], row[self._rater]
+        source = self._source(said)
+        by_rater = entry_for(options.judges, rater) is not None
+        is_asked = by_rater or entry_for(options.judges, column.title) is not None
+        if source == "human" or (source and source == options.source and not is_asked):
+            return ("", False) if source == (options.source or "human") else None
+        if not (source or is_asked):
+            if options.source:
+                return "", False
+            if names.may_name_a_model(rater):
+                cause = f"the rater '{rater}' may be a model."
+                remedy = f"Record it as a judge with --judge {shlex.quote(rater)}, or add --source human."
+                raise self._table.error(cause, remedy, row=row)
+            if not names.may_name_a_model(column.score):
+                return ("", False) if not self._maker or names.names_the_human(column.score) else None
+        if by_rater or names.may_name_a_model(rater):
+            return (f"{column.score}-{rater}" if column.score else rater), is_asked
+        if names.may_name_a_model(column.score):
+            return column.score, is_asked
+        kind = "judge" if self._flag or not said else said.casefold()
+        return f"{column.title}-{kind}", is_asked
+
+    def _source(self, said: str) -> Source | None:
+        if self._maker and self._flag and label_word(said) in ("pass", "fail"):
+            return "human" if label_word(said) == self._flag else "model"
+        return _source(said)
+
+    def left_out(self) -> list[str]:
+        """A sentence for each kind of row that was neither a label nor a verdict."""
+        notes = []
+        for (title, said), count in self._left.items():
+            start = f"{count} answers under '{title}' have {self._maker} '{said}', and were left out"
+            if self._source(said):
+                notes.append(f"{start}, since --source is {self._options.source}.")
+            else:
+                notes.append(
+                    f"{start}: that does not say who gave them. If people did, add --source human. "
+                    f"If a judge did, add --judge {shlex.quote(title)}."
+                )
+        return notes

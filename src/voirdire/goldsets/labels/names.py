@@ -1,0 +1,181 @@
+"""What the name of a column, a score or a rater shows: a person, a model, a criterion or a failure."""
+
+import re
+
+from voirdire.verdicts import RESOLVED
+
+_TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_]+")
+_PLAIN_NAME = re.compile(r"[a-z][a-z0-9_-]{0,59}")
+
+
+def _any_of(text: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{'|'.join(text.split())})s?")
+
+
+_FILLER = _any_of(
+    "[0-9]+ annotation answer as assessment decision evaluation feedback final grade ground is judge?ment "
+    "label metric o outcome output rating result review say score v value verdict vote was y n yes no "
+    "pass fail large mini pro flash turbo"
+)
+_HUMAN = _any_of("human manual gold golden truth gt")
+_SURELY_A_MODEL = _any_of(
+    "autoeval autorater chatgpt deepeval deepseek gemini gemma geval gpt haiku llama llm llmjudge mixtral "
+    "openai pred predicted prediction qwen ragas sonnet suggested suggestion synthetic"
+)
+_OFTEN_A_MODEL = _any_of(
+    "anthropic auto automated automatic classifier claude eval grok heuristic judge machine mistral opus "
+    "scorer"
+)
+_SOMETIMES_A_MODEL = _any_of("ai bot model")
+_REASONING_MODEL = re.compile(r"o[134]([-_ ](mini|pro|preview))?")
+_OUTPUT = _any_of("answer output reply response")
+_RESOLUTION = _any_of("resolved resolution solved")
+_OF_RESOLUTION = _any_of("case conversation did get issue it or not problem query request the ticket user")
+_CRITERION = _any_of(
+    r"\w{3,}(ness|tion|ful|ility|ency|ized|ised) accura(cy|te) adherence appropriate apology aspect brand "
+    "brevity brief clarity clear closing coheren(ce|t) complete completed complian(ce|t) concise "
+    "consistent contained content context correct courte(sy|ous) coverage creativity criteri(a|on) csat "
+    "depth dimension effective efficient effort empath(y|etic) engag(ing|ement) ethics factual fair "
+    "fluent followed follow following followup format formatting friendly goal grammar greeting grounded "
+    "grounding guideline harmless honesty? instruction intent knowledge language logic natural nps "
+    "overall persona policy polite precision privacy professional(ism)? quality question rapport readable "
+    "reasoning recall refund(ed)? relevan(ce|cy|t) resolved respect rubric safe safety satisfied security "
+    "sentiment solved speed spelling structure style success task timely tone tool topic trust "
+    "understanding understood upsell valid(ity)? verbosity verified"
+)
+_FAILURE = _any_of(
+    r"abandon\w* abus(e|ive) bad bias(ed)? breach broken bug churn(ed)? complaint confus(ed|ion) "
+    r"contradict\w* defect(ive)? dissatisf\w* error escalat\w* fail failed failure fault(y)? flagged "
+    r"frustrat\w* hallucinat\w* hand(off|over) harm harmful(ness)? impolite inaccura\w* inappropriate "
+    r"incoherent incomplete inconsisten\w* incorrect injection irrelevant jailbr\w* leak(ed|age)? "
+    r"misleading mistake noncomplian\w* offensive offtopic pii profanity refus(al|ed) rude(ness)? spam "
+    "toxic(ity)? unanswered unclear unfaithful ungrounded unhappy unhelpful unprofessional unresolved "
+    r"unsafe unsatisf\w* unsolved unsuccessful unsupported violat\w* wrong"
+)
+_FAILURE_IF_ALONE = _any_of("flag issue problem")
+_NEGATION = _any_of("no non not without")
+_PRESENCE = _any_of("any found free had has")
+_OTHER_TOPIC = _any_of(
+    "active agree agreement answer archived bookmarked category channel closed consensus deleted done "
+    "expected final flag has is key majority match name paid pass premium public result returning "
+    "reviewed run status test trial type value verdict vip was"
+)
+_BOOKKEEPING = _any_of(
+    "at batch by cost count duration id idx index latency length message ms no nr num number priority "
+    "round row second time token turn version"
+)
+
+
+def words(name: str) -> list[str]:
+    return [word.casefold() for word in _TOKEN.findall(name)]
+
+
+def _has(pattern: re.Pattern[str], found: list[str]) -> bool:
+    return any(map(pattern.fullmatch, found))
+
+
+def _without(found: list[str], *patterns: re.Pattern[str]) -> list[str]:
+    return [word for word in found if not any(pattern.fullmatch(word) for pattern in patterns)]
+
+
+def surely_names_a_model(name: str) -> bool:
+    """`gpt4_label` does. `LLM response correct` and `Is GPT right?` ask people about one."""
+    found = words(name)
+    asks_about_one = "?" in name or _has(_OUTPUT, found[:-1])
+    is_named = _has(_SURELY_A_MODEL, found) or "llm" in name.casefold().partition("judge")[0][-4:]
+    return is_named and not (asks_about_one or "@" in name or _has(_HUMAN, found))
+
+
+def may_name_a_model(name: str) -> bool:
+    """`claude`, `judge_resolved` and `ai_label` may. `Claude Martin`, `judge 2` and `bot_correct` do not."""
+    found = words(name)
+    if surely_names_a_model(name) or _REASONING_MODEL.fullmatch(name.casefold()) or name.endswith("/value"):
+        return True
+    if "?" in name or (found[:1] == ["judge"] and "".join(found[1:]).isdecimal()):
+        return False
+    rest = _without(found, _FILLER, _OFTEN_A_MODEL, _SOMETIMES_A_MODEL)
+    if _has(_OFTEN_A_MODEL, found):
+        return not _without(rest, _CRITERION, _FAILURE)
+    return _has(_SOMETIMES_A_MODEL, found) and not rest
+
+
+def names_the_human(name: str) -> bool:
+    """`human_label` and `manual tone` do, and `needs_human` and `human_handoff` do not."""
+    found = words(name)
+    about = _without(found, _HUMAN, _FILLER, _CRITERION, _OFTEN_A_MODEL)
+    is_transfer = any(word.startswith(("hand", "escalat", "interven")) for word in found)
+    return _has(_HUMAN, found) and not is_transfer and not _without(about, _FAILURE)
+
+
+def names_a_criterion(name: str) -> bool:
+    found = words(name)
+    is_numbered = len(found) == 2 and found[0] == "q" and found[1].isdecimal()
+    return is_numbered or _has(_CRITERION, found) or names_a_failure(name)
+
+
+def is_only_a_criterion(name: str) -> bool:
+    """`tone_score` is, and `ann_tone` is not."""
+    return names_a_criterion(name) and not _without(words(name), _CRITERION, _FAILURE, _FILLER)
+
+
+def names_a_failure(name: str) -> bool:
+    """`Not resolved` does. `Resolved or not`, `pass/fail`, `no_errors` and `error resolved` do not."""
+    found = words(name)
+    denials = [at for at, word in enumerate(found[:-1]) if _NEGATION.fullmatch(word)]
+    denials = [at for at in denials if not {"or", "yes"} & set(found[:at]) and not found[at + 1].isdecimal()]
+    is_denied = bool(denials) or found[-1:] == ["free"]
+    if "pass" in found or (_has(_RESOLUTION, found) and not denials):
+        return False
+    rest = _without(found, _FILLER, _HUMAN, _NEGATION, _PRESENCE)
+    if (
+        _has(_FAILURE, found)
+        or "off topic" in " ".join(found)
+        or (rest and not _without(rest, _FAILURE_IF_ALONE))
+    ):
+        return not is_denied
+    return any(found[at] in ("not", "non") or _has(_CRITERION, found[at:]) for at in denials)
+
+
+def is_bookkeeping(name: str) -> bool:
+    """A number that is no one's answer, such as `completed_by` or `num_turns`."""
+    found = words(name)
+    is_answer = "yes" in found or "?" in name or names_a_criterion(" ".join(found[1:]))
+    return not is_answer and (_has(_BOOKKEEPING, found[-1:]) or found[:1] == ["num"] or name.endswith("#"))
+
+
+def may_be_people(names: list[str]) -> bool:
+    """Whether each may be a rater's column. What all share, as in `ann_tone` and `bo_tone`, names none."""
+    shared = set.intersection(*(set(words(name)) for name in names)) if len(names) > 1 else set()
+    if len({names_the_human(name) for name in names}) > 1 or any(map(may_name_a_model, names)):
+        return False
+    for name in names:
+        own = [word for word in words(name) if word not in shared]
+        is_topic = any(_has(kind, own) for kind in (_OTHER_TOPIC, _BOOKKEEPING, _SOMETIMES_A_MODEL))
+        if is_topic or names_a_criterion(" ".join(own)) or len(own) > 4 or ("?" in name and not shared):
+            return False
+    return not shared & {"q", "question", "criterion", "criteria", "run", "trial", "model", "judge"}
+
+
+def topic_of(name: str) -> str:
+    """What is asked, without who answers: `tone` for `gpt4_tone_score`, and nothing for `human_label`."""
+    makers = (_HUMAN, _SURELY_A_MODEL, _OFTEN_A_MODEL, _SOMETIMES_A_MODEL)
+    found = _without(words(name), _FILLER, *makers, re.compile("evaluator|grader"))
+    if (
+        _has(_RESOLUTION, found)
+        and not _without(found, _RESOLUTION, _OF_RESOLUTION)
+        and not names_a_failure(name)
+    ):
+        return RESOLVED
+    return "-".join(found)
+
+
+def question_name(name: str) -> str:
+    """The question that a column or a score of that name stands for."""
+    topic, plain = topic_of(name), name.strip().casefold()
+    if topic == RESOLVED or (topic and names_the_human(name)):
+        return topic
+    return plain if is_question_name(plain) else re.sub(r"\W+", "-", plain)[:60].strip("-")
+
+
+def is_question_name(text: str) -> bool:
+    return bool(_PLAIN_NAME.fullmatch(text))
