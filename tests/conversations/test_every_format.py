@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from support import exports
 from support.exports import CONVERSATIONS, gist, jsonl
@@ -30,7 +31,8 @@ def test_every_registered_format_has_an_example():
     for export in exports.FORMATS:
         list(logs := read(export(CONVERSATIONS)))
         seen |= set(logs.summary.formats)
-    assert seen == {log_format.name for log_format in FORMATS}
+    list(logs := read(list(exports.bot_framework(CONVERSATIONS))))  # it has no place for tool calls
+    assert seen | set(logs.summary.formats) == {log_format.name for log_format in FORMATS}
 
 
 @every_format
@@ -55,7 +57,9 @@ def test_joins_each_result_to_its_call(export):
 @every_format
 def test_plain_jsonl_loses_nothing_of_it(export):
     for conversation in read(export(CONVERSATIONS)):
-        assert from_record(json.loads(json.dumps(to_record(conversation)))) == conversation
+        assert from_record(json.loads(json.dumps(to_record(conversation)))) == replace(
+            conversation, caveats={}
+        )
 
 
 @every_format

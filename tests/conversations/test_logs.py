@@ -75,7 +75,7 @@ def test_reasoning_is_not_text_and_a_refusal_is():
     (conversation,) = read({"messages": entries})
     assert conversation.messages == (
         Message("system", "Be brief"),
-        Message("user"),
+        Message("user", attachments=("image",)),
         Message("assistant", "I cannot."),
     )
 

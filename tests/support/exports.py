@@ -333,6 +333,34 @@ def stored_responses(conversations):
         yield request | {"id": span, "object": "response", "created_at": second, "output": responses(made)}
 
 
+def mlflow(conversations):
+    for name, trace, span, second, given, made in model_calls(conversations):
+        attributes = {
+            "mlflow.spanType": "CHAT_MODEL",
+            "mlflow.spanInputs": {"messages": openai(given)},
+            "mlflow.spanOutputs": {"choices": [{"message": openai(made)[0]}]},
+        }
+        fields = {"span_id": span, "start_time_unix_nano": second * 10**9}
+        spans = [fields | {"attributes": {key: json.dumps(value) for key, value in attributes.items()}}]
+        info = {"trace_id": f"tr-{trace}", "trace_metadata": {"mlflow.trace.session": name}}
+        yield {"info": info, "data": {"spans": spans}}
+
+
+def inspect_ai(conversations):
+    yield {
+        "eval": {"task": ""},
+        "samples": [{"id": c.id, "messages": openai(c.messages)} for c in conversations],
+    }
+
+
+def bot_framework(conversations):
+    for c in conversations:
+        for second, m in enumerate((m for m in c.messages if m.role != "tool" and m.text), START):
+            sender = {"id": m.role, "role": "user" if m.role == "user" else "bot"}
+            fields = {"timestamp": _iso(second), "from": sender, "conversation": {"id": c.id}}
+            yield fields | {"type": "message", "text": m.text}
+
+
 def message_rows(conversations):
     for c in conversations:
         for number, entry in enumerate(openai(c.messages)):
@@ -341,7 +369,7 @@ def message_rows(conversations):
 
 SPAN_FORMATS = [
     *(otlp_current, otlp_log_records, otlp_span_events, otlp_indexed, openinference, phoenix_frame),
-    *(jaeger, langfuse, langsmith, braintrust, gateway, stored_responses),
+    *(jaeger, langfuse, langsmith, braintrust, gateway, stored_responses, mlflow),
 ]
 
 
@@ -369,6 +397,6 @@ def label_studio(conversations):
 _KEYS = {responses: "input", gemini: "contents", sharegpt: "conversations"}
 FORMATS = [
     *(_in_dialect(dialect, _KEYS.get(dialect, "messages")) for dialect in DIALECTS),
-    *(tau2, label_studio, message_rows),
+    *(tau2, label_studio, message_rows, inspect_ai),
     *SPAN_FORMATS,
 ]

@@ -6,6 +6,7 @@ from typer import Option
 from voirdire.cli import options
 from voirdire.cli.output import heading, print_json, say, suggest_next, table, warn
 from voirdire.cli.read_options import LogPaths, with_read_options
+from voirdire.conversations.caveats import left_out_on_purpose
 from voirdire.conversations.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -55,9 +56,12 @@ def _show_counts(summary: "ReadSummary") -> None:
     formats = ", ".join(f"{name} ({count:,})" for name, count in summary.formats.items())
     say(f"Records by format: {formats}")
     always = ("conversations", "user_messages", "assistant_messages", "tool_calls")
-    if_any = ("reconstructed", "traces", "spans", "side_calls", "duplicates", "filtered_out", "skipped")
+    if_any: tuple[str, ...] = ("attachments", "reconstructed", "traces", "spans", "side_calls")
+    if_any += ("duplicates", "filtered_out", "skipped")
     counts = [(name, getattr(summary, name)) for name in (*always, *if_any)]
     table(["Found", "Count"], [(n.replace("_", " "), f"{c:,}") for n, c in counts if c or n in always])
+    if left_out := left_out_on_purpose(summary.caveats):
+        say(left_out)
 
 
 def _show_example(conversation: "Conversation") -> None:
@@ -66,7 +70,7 @@ def _show_example(conversation: "Conversation") -> None:
     heading(f"The first conversation: {conversation.id}")
     for message in conversation.messages[:_MESSAGES_SHOWN]:
         calls = "".join(f"[calls {call.name}] " for call in message.tool_calls)
-        text = " ".join(f"{calls}{message.text[:1000]}".split())
+        text = " ".join(f"{calls}{'[failed] ' * message.is_error}{message.shown[:1000]}".split())
         cut = text if len(text) <= _CHARACTERS_SHOWN else f"{text[: _CHARACTERS_SHOWN - 3]}..."
         say(f"{message.role:<10} {cut}", indent=2)
     if (more := len(conversation.messages) - _MESSAGES_SHOWN) > 0:

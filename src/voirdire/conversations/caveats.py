@@ -24,7 +24,7 @@ _UNKNOWN = "unknown "
 _ON_PURPOSE = {
     REASONING: "the model's reasoning",
     SIDE_CALL: "model calls that the user never saw",
-    SIDE_TOOL: "tool calls of sub-agents",
+    SIDE_TOOL: "tool calls of sub-agents and side calls",
     REPEATED_TOOL: "second records or earlier tries of a tool call",
     INNER_PROMPT: "prompts that the app wrote for itself",
     USERS_TOOL: "the simulated user's own tool calls and results",
@@ -40,8 +40,8 @@ _WARNINGS = {
     DOUBTFUL: "{:,} traces quote the last reply as the user's words, or run during another. "
     "They are read as turns, and may be templates, title writers or sub-agents. Record each "
     "turn's input and output on a root span, with such calls under it.",
-    UNREAD_TIME: "The times of {:,} conversations could not all be read, so their messages may be in the "
-    "wrong order. Write times as 2025-01-31 14:05:00, or add turn numbers.",
+    UNREAD_TIME: "In {:,} conversations some times or turn numbers could not be read, so the messages may be "
+    "in the wrong order. Write times as 2025-01-31 14:05:00, or give every row a turn number.",
 }
 _MOST_KINDS_NAMED = 5
 
@@ -55,17 +55,35 @@ def counted(caveats: Iterable[str]) -> dict[str, int]:
     return dict(Counter(caveats)) if caveats else {}
 
 
-def left_out(caveats: Mapping[str, int]) -> dict[str, int]:
-    """The caveats that count something which is in the log and not in the conversation."""
-    return {kind: n for kind, n in sorted(caveats.items()) if kind == UNPLACED_TOOL or kind not in _WARNINGS}
+def most_of_each(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """For counts that may be of the same things, as those of a history that each call repeats."""
+    most: dict[str, int] = {}
+    for each in counts:
+        for kind, count in each.items():
+            most[kind] = max(most.get(kind, 0), count)
+    return most
+
+
+def add_to(total: dict[str, int], counts: Mapping[str, int]) -> None:
+    for kind, count in counts.items():
+        total[kind] = total.get(kind, 0) + count
+
+
+def without_messages(silent: int, traces: int) -> str:
+    return (
+        f"{silent:,} of {traces:,} traces hold no messages. If they are "
+        "conversations, turn on content capture in the instrumentation, and export its log records."
+    )
 
 
 def describe(caveats: Mapping[str, int]) -> list[str]:
     """A sentence on what was left out on purpose, if anything was, and then the warnings."""
-    listed = ", ".join(
-        f"{words} ({caveats[kind]:,})" for kind, words in _ON_PURPOSE.items() if kind in caveats
-    )
-    return [f"Left out: {listed}."] * bool(listed) + warnings_about(caveats)
+    return [sentence for sentence in (left_out_on_purpose(caveats), *warnings_about(caveats)) if sentence]
+
+
+def left_out_on_purpose(caveats: Mapping[str, int]) -> str:
+    listed = [f"{words} ({caveats[kind]:,})" for kind, words in _ON_PURPOSE.items() if kind in caveats]
+    return f"Left out: {', '.join(listed)}." if listed else ""
 
 
 def warnings_about(caveats: Mapping[str, int]) -> list[str]:

@@ -5,7 +5,7 @@ from array import array
 from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation
-from voirdire.encoding import digest, encode
+from voirdire.encoding import encode
 from voirdire.errors import InputError
 
 
@@ -23,8 +23,8 @@ class Identities:
     def admit(self, conversation: Conversation) -> Conversation | None:
         """The conversation with an id, or None if it is an exact copy of one that was admitted."""
         if not conversation.id:
-            conversation = replace(conversation, id=self.numbered(digest(conversation.messages)[:16]))
-        content = hash(encode(conversation.messages)) or 1
+            conversation = replace(conversation, id=self.numbered(conversation.transcript_digest()[:16]))
+        content = hash(encode((conversation.messages, conversation.other))) or 1
         earlier = self._seen.put_if_absent(hash(conversation.id), content)
         if earlier and earlier != content:
             raise InputError(

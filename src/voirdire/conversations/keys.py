@@ -7,6 +7,7 @@ from voirdire.conversations.values import Json, as_id, first, flatten, metadata_
 from voirdire.tables.cells import name_key
 
 USER_KEYS = ("user_id", "user.id", "userId", "enduser.id", "langfuse.user.id", "customer_id", "user")
+_LOOSE_IDS = ("convid", "itemid", "ticketid", "traceid")
 
 # The surest first. The plain `thread.id` is the operating system's, and `mcp.session.id` a connection's.
 _WHOLE_KEYS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "conversation.id")
@@ -44,6 +45,16 @@ def conversation_of(fields: Json, group_by: str | None) -> tuple[int, str] | Non
         if (rank := conversation_key_rank(key)) is not None and (name := real_id(value))
     )
     return min(ranked, default=None)
+
+
+def loose_id(fields: Json) -> str:
+    """What labels name a record by, where it has no id. It may name a turn, or several records."""
+    return next(filter(None, (real_id(fields[key]) for key in _loose_keys(tuple(fields)))), "")
+
+
+@functools.lru_cache(maxsize=256)
+def _loose_keys(keys: tuple[str, ...]) -> list[str]:
+    return [key for name in _LOOSE_IDS for key in keys if name_key(key) == name]
 
 
 def user_of(metadata: Json) -> str:

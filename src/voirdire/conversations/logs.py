@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from voirdire.conversations.caveats import warnings_about
 from voirdire.conversations.dialects.roles import check_speakers
 from voirdire.conversations.formats import format_named, recognise
 from voirdire.conversations.formats.base import Item, Part
 from voirdire.conversations.formats.columns import check_meanings
 from voirdire.conversations.fragments import RECORDS_SAMPLED, FragmentWatch, refusal
 from voirdire.conversations.identity import Identities
-from voirdire.conversations.keys import conversation_of
+from voirdire.conversations.keys import conversation_of, loose_id
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
 from voirdire.conversations.parts import Parts, join_parts
 from voirdire.conversations.plain import to_record
-from voirdire.conversations.records import Record
+from voirdire.conversations.records import LeftUnread, Record
 from voirdire.conversations.selection import Selection
 from voirdire.conversations.sources import Sources, expand, source_records
 from voirdire.conversations.spans.grouping import Grouping, ReadTraces, read_traces
@@ -30,6 +31,7 @@ from voirdire.conversations.spans.model import Span
 from voirdire.conversations.summary import ReadSummary
 from voirdire.encoding import digest
 from voirdire.errors import InputError
+from voirdire.tables.words import label_word
 from voirdire.workspace.database import storage_errors
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ __all__ = ["Logs", "Sources", "items_of", "read", "read_records"]
 
 _DEFAULTS = ReadOptions()
 _MOST_ERRORS_SHOWN = 5
+_REVIEWS = ("accept", "reject", "ignore", "accepted", "rejected", "approve", "approved")
 _ALREADY_READ = (Conversation, Span, Part, InputError)
 
 
@@ -96,7 +99,7 @@ def read_records(
     traces: ReadTraces = read_traces,
 ) -> Iterator[Conversation]:
     """The conversations in any records, such as those of one part of a file. Counts go to `summary`."""
-    selection = Selection(options.where)
+    selection, only_labels = Selection(options.where), True
     # With no name, SQLite keeps what fits in memory and the rest in a file that it has already unlinked.
     with (
         storage_errors(Path(tempfile.gettempdir())),
@@ -107,7 +110,9 @@ def read_records(
                 summary.filtered_out += 1
             else:
                 summary.count(conversation)
+                only_labels = only_labels and _replies_are_labels(conversation)
                 yield conversation
+    summary.warnings += warnings_about(summary.caveats)
     if summary.skipped:
         summary.warnings.append(f"Records that could not be read, and were skipped: {summary.skipped:,}.")
     if summary.filtered_out and not summary.conversations:
@@ -116,10 +121,23 @@ def read_records(
         raise InputError("the logs hold no conversations.", " ".join(summary.warnings) or None)
     if not summary.assistant_messages + summary.tool_calls:
         summary.warnings.append("The assistant says nothing. If it should, see --speaker and --column.")
+    elif only_labels and not summary.tool_calls:
+        summary.warnings.append(
+            "Every reply is a word such as yes or reject. If they are labels, see --column."
+        )
     elif not summary.user_messages:
         summary.warnings.append("The user says nothing. If they should, see --speaker and --column.")
     elif summary.conversations == summary.user_messages + summary.assistant_messages > summary.user_messages:
         summary.warnings.append("Each conversation is one message. If the id is a message's, see --group-by.")
+
+
+def _replies_are_labels(conversation: Conversation) -> bool:
+    replies = (message.shown for message in conversation.messages if message.role == "assistant")
+    return all(len(it) < 20 and (it.lower() in _REVIEWS or label_word(it) is not None) for it in replies)
+
+
+def _has_loose_id(record: Conversation) -> bool:
+    return bool(record.metadata) and record.id == loose_id(record.metadata)
 
 
 def items_of(value: Any, options: ReadOptions, formats: dict[str, int]) -> list[Item | InputError]:
@@ -168,7 +186,9 @@ class _Reading:
         yield from head
         for placed in self._parts:
             try:
-                if admitted := self._identities.admit(join_parts(placed)):
+                if not (joined := join_parts(placed)).messages:
+                    self._summary.note(joined.caveats)
+                elif admitted := self._identities.admit(joined):
                     yield admitted
             except InputError as error:
                 self._reject(error, placed[0].file, placed[0].line)
@@ -204,29 +224,45 @@ class _Reading:
             self._parts.add(item, record.file, record.line)
         elif self._regroups:
             self._regroup(item)
-        elif conversation := self._identities.admit(item):
-            if conversation.messages:
-                self._watch.see(conversation, had_id=bool(item.id))
-            return conversation
         else:
-            self._summary.duplicates += 1
+            return self._admit(item)
         return None
+
+    def _admit(self, record: Conversation) -> Conversation | None:
+        is_loose = _has_loose_id(record)
+        try:
+            conversation = self._identities.admit(record)
+        except InputError:
+            if not is_loose:
+                raise
+            conversation = self._identities.admit(replace(record, id=""))
+        if conversation is None:
+            self._summary.duplicates += 1
+        elif conversation.messages:
+            self._watch.see(conversation, had_id=bool(record.id) and not is_loose)
+        return conversation
 
     def _regroup(self, record: Conversation) -> None:
         """Treat a record as a call or a turn. Its id may be its conversation's, and so not its own."""
         found = conversation_of(record.metadata | {"id": record.id}, self._options.group_by)
+        if _has_loose_id(record):
+            record = replace(record, id="")
         if self._options.group_by and not found:
             cause = f"has no '{self._options.group_by}' to group by."
             raise InputError(cause, f"Its fields are: {', '.join(['id', *record.metadata][:30])}.")
         if not found and record.id and self._fragments.admit(record) is None:
             self._summary.duplicates += 1
             return
-        named = replace(record, id=record.id or self._fragments.numbered(digest(record)[:16]))
+        name = record.id or self._fragments.numbered(digest(replace(record, caveats={}))[:16])
+        named = replace(record, id=name)
         self._grouping.add_fragment(as_fragment(named, found[1] if found else ""))
 
     def _reject(self, error: InputError, file: str | None, line: int | None) -> None:
         if error.file is None:
             error.file, error.line = file, line
+        if isinstance(error, LeftUnread):
+            self._summary.warnings.append(str(error))
+            return
         if not self._options.skip_bad:
             if error.line is not None:
                 error.remedy = f"{error.remedy or 'Fix it.'} Or add --skip-bad to go on without it."

@@ -76,6 +76,8 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
     """Pieced together from fragments that had no conversation id."""
     caveats: dict[str, int] = {}
     """Counts of what the reader left out or doubts, by kind. No judge sees them, and no digest holds them."""
+    other: "Conversation | None" = None
+    """For a pair that is compared: side B. The conversation's own messages are side A."""
 
     def turn_numbers(self) -> list[int]:
         """The turn of each message. Those before the first user message are in turn 0."""
@@ -110,7 +112,7 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
 
     def transcript_digest(self) -> str:
         """Equal for two conversations with the same messages."""
-        return digest(self.messages)
+        return digest([self.messages, self.other.messages] if self.other else self.messages)
 
 
 def _answered_call(result: Message, unanswered: dict[int, ToolCall]) -> int | None:

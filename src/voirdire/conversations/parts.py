@@ -1,7 +1,6 @@
 """Put rows that each hold a message or an exchange together, although conversations interleave."""
 
 import sqlite3
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,19 +9,18 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from voirdire.conversations.caveats import UNREAD_TIME, counted
 from voirdire.conversations.dialects.transcripts import system_as_assistant
 from voirdire.conversations.formats.base import Part
 from voirdire.conversations.model import Conversation
-from voirdire.conversations.values import SECOND, TIME_OF_DAY, as_time, time_text
+from voirdire.conversations.times import DAY, read_times
+from voirdire.conversations.values import as_time, time_text
 from voirdire.encoding import encode
 from voirdire.errors import InputError
 
 _IN_ORDER = """
 SELECT owner, file, line, body FROM parts ORDER BY min(rowid) OVER (PARTITION BY owner), rowid
 """
-_DAY = 86_400 * SECOND
-_EARLIEST = 30_000 * SECOND
-"""A smaller number is a duration. A spreadsheet's count of days is larger."""
 _decode = msgspec.json.Decoder(Part).decode
 
 
@@ -59,7 +57,11 @@ def join_parts(placed: list[PlacedPart]) -> Conversation:
     """A column is kept as metadata if it has one value throughout the conversation."""
     distinct = _without_copies(placed)
     _refuse_reused_id(distinct)
-    parts = _in_order([entry.part for entry in distinct])
+    caveats = [caveat for entry in distinct for caveat in entry.part.caveats]
+    parts = [entry.part for entry in distinct if entry.part.messages or not entry.part.caveats]
+    if not parts:  # nobody spoke, as when a chat window was only opened
+        return Conversation(placed[0].part.conversation, (), caveats=counted(caveats))
+    parts = _in_order(parts, caveats)
     messages = [message for part in parts for message in part.messages]
     if not placed[0].among_replies:
         messages = system_as_assistant(messages)
@@ -69,10 +71,10 @@ def join_parts(placed: list[PlacedPart]) -> Conversation:
     varying = set()
     for part, *_ in placed:
         varying |= {key for key, value in part.metadata.items() if metadata.setdefault(key, value) != value}
-    if (start := as_time(parts[0].time)) > 365 * _DAY:
+    if (start := as_time(parts[0].time)) > 365 * DAY:
         metadata["start_time"] = time_text(start)
     constant = {key: value for key, value in metadata.items() if key not in varying}
-    return Conversation(parts[0].conversation, tuple(messages), constant)
+    return Conversation(parts[0].conversation, tuple(messages), constant, caveats=counted(caveats))
 
 
 def _without_copies(placed: list[PlacedPart]) -> list[PlacedPart]:
@@ -110,13 +112,17 @@ def _refuse_reused_id(placed: list[PlacedPart]) -> None:
             raise InputError(cause, "Give each conversation its own id.", file=file, line=line)
 
 
-def _in_order(parts: list[Part]) -> list[Part]:
+def _in_order(parts: list[Part], caveats: list[str]) -> list[Part]:
     """By turn number, then by time, then as in the file, which may list the newest first."""
-    try:
-        numbers = [float(part.order.replace(",", ".")) for part in parts]
-    except ValueError:
-        numbers = [0] * len(parts)
-    times = _times(parts) if len(set(numbers)) < len(parts) else [0] * len(parts)
+    numbered = [number for part in parts if (number := _number(part.order)) is not None]
+    numbers = numbered if len(numbered) == len(parts) else [0] * len(parts)
+    times = [0] * len(parts)
+    if len(set(numbers)) < len(parts):
+        doubts: list[str] = []
+        times = read_times([part.time for part in parts], parts[0].conversation, doubts)
+        if numbers is not numbered and not any(times) and numbered != sorted(numbered):
+            doubts = [UNREAD_TIME]
+        caveats += doubts if len(set(numbers)) == 1 else []
     keys = list(zip(numbers, times, strict=True))
     positions = list(range(len(parts)))
     order = sorted(positions, key=keys.__getitem__)
@@ -130,28 +136,8 @@ def _opens_with_user(part: Part) -> bool:
     return any(message.role == "user" for message in part.messages[:1])
 
 
-def _times(parts: list[Part]) -> list[int]:
-    times = [as_time(part.time) for part in parts]
-    if all(times) or not all(part.time for part in parts):
-        return times if min(times) > _EARLIEST else [0] * len(parts)
-    readings = [r for day_first in (True, False) if (r := _typed_times(parts, day_first=day_first))]
-    if readings and all(TIME_OF_DAY.fullmatch(part.time) for part in parts):  # midnight may fall within
-        return [(time - readings[0][0] + _DAY // 2) % _DAY for time in readings[0]]
-    orders = [sorted(range(len(parts)), key=reading.__getitem__) for reading in readings]
-    if len(readings) == 2 and orders[0] != orders[1] and sorted(orders[0]) not in orders:
-        cause = (
-            f"the dates of conversation '{parts[0].conversation}', such as {parts[0].time}, are ambiguous."
-        )
-        raise InputError(cause, "Write them as 2025-01-31 14:05, or add a column of turn numbers.")
-    return min(zip(orders, readings, strict=True))[1] if readings else [0] * len(parts)
-
-
-def _typed_times(parts: list[Part], *, day_first: bool) -> list[int]:
-    import pandas as pd
-
+def _number(text: str) -> float | None:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            moments = pd.to_datetime([p.time for p in parts], format="mixed", dayfirst=day_first, utc=True)
-        return [] if moments.hasnans else [moment.value for moment in moments]
-    except (ValueError, OverflowError):
-        return []
+        return float(text.replace(",", ".")) if text else None
+    except ValueError:
+        return None

@@ -1,11 +1,11 @@
-"""Plain JSONL: `{"id", "messages"}` in OpenAI's form, which loses nothing of a conversation."""
+"""Plain JSONL: `{"id", "messages"}` in OpenAI's form, which keeps all that a judge or a check reads."""
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from voirdire.conversations.formats.chat import read_chat
+from voirdire.conversations.formats.chat import PAIR_KEYS, read_chat
 from voirdire.conversations.model import Conversation, Message, ToolCall
 from voirdire.conversations.options import ReadOptions
 from voirdire.conversations.values import json_in
@@ -17,6 +17,9 @@ _DEFAULTS = ReadOptions()
 
 def to_record(conversation: Conversation) -> dict[str, Any]:
     record: dict[str, Any] = {"id": conversation.id, "messages": [_entry(m) for m in conversation.messages]}
+    if conversation.other:
+        sides = (record.pop("messages"), [_entry(message) for message in conversation.other.messages])
+        record |= zip(PAIR_KEYS, sides, strict=True)
     if conversation.metadata:
         record["metadata"] = conversation.metadata
     if conversation.reconstructed:
@@ -30,6 +33,7 @@ def _entry(message: Message) -> dict[str, Any]:
         "tool_call_id": message.call_id,
         "name": message.tool,
         "is_error": message.is_error,
+        "attachments": [{"described": name} for name in message.attachments],
     }
     return {"role": message.role, "content": message.text} | {k: v for k, v in optional.items() if v}
 

@@ -1,41 +1,42 @@
 """From bytes to records: JSON lines, JSON documents, protobuf and tables, gzipped or not."""
 
 import gzip
-import io
 import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from msgspec import Struct
 
 from voirdire.conversations.formats import is_message_list
 from voirdire.conversations.formats.columns import EXPECTED_NAMES
 from voirdire.conversations.options import ReadOptions
+from voirdire.conversations.streams import (
+    BUFFER_BYTES,
+    BYTE_ORDER_MARK,
+    MAX_EXPANSION,
+    numbered_lines,
+    opened,
+    read_within,
+)
 from voirdire.conversations.values import as_utf8, not_json, parse_json, too_deep
 from voirdire.errors import InputError
-from voirdire.tables.reading import MAX_TABLE_BYTES, parse_table
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from voirdire.tables.reading import MAX_TABLE_BYTES, parse_table, too_large
 
 MAX_LINE_BYTES = 64 * 2**20
 MAX_DOCUMENT_BYTES = 512 * 2**20
 """A JSON document or a protobuf file, which is read whole."""
-MAX_EXPANSION = 500
-"""How many times its own size a gzip file may unpack to, beyond the size of one line."""
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".parquet")
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".transcript")
+INSPECT_SUFFIX = ".eval"
 PROTOBUF_SUFFIXES = (".pb", ".binpb", ".protobuf", ".otlp")
 
 _TRACE_COLUMNS = ("trace_id", "traceId", "span_id", "context.span_id", "root_span_id", "run_type")
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _SPACE = re.compile(r"[\s\ufeff]*")
-_BUFFER_BYTES = 2**16
 
 
 class Record(Struct, gc=False):
@@ -45,63 +46,56 @@ class Record(Struct, gc=False):
     line: int | None
 
 
+class LeftUnread(InputError):  # noqa: N818
+    """Part of a file that was not read. It is a warning, and never stops the reading."""
+
+
 def stream_records(stream: BinaryIO, file: str, options: ReadOptions) -> Iterator[Record]:
     """The records of a file. A fault that ends the file is its last record."""
     try:
-        reader = io.BufferedReader(stream, _BUFFER_BYTES)  # type: ignore[type-var]
-        if reader.peek(2).startswith(b"\x1f\x8b"):
-            reader = io.BufferedReader(_Unpacked(reader), _BUFFER_BYTES)  # type: ignore[assignment]
-        yield from _by_content(reader, file, options)
+        yield from _by_content(opened(stream, MAX_LINE_BYTES), file, options)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         yield Record(InputError(f"is a damaged gzip file: {error}.", "Copy it again."), file, None)
     except InputError as error:
         yield Record(error, file, error.line)
 
 
-class _Unpacked(io.RawIOBase):
-    """A gzip stream that refuses to expand without bound."""
-
-    def __init__(self, packed: Any) -> None:
-        self._packed = packed
-        self._packed_bytes = self._bytes = 0
-        self._file = gzip.GzipFile(fileobj=_Counted(self._read_packed))  # type: ignore[call-overload]
-
-    def _read_packed(self, size: int) -> bytes:
-        content: bytes = self._packed.read(size)
-        self._packed_bytes += len(content)
-        return content
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        size: int = self._file.readinto(buffer)
-        self._bytes += size
-        if self._bytes > MAX_LINE_BYTES + MAX_EXPANSION * self._packed_bytes:
-            raise InputError(f"unpacks to more than {MAX_EXPANSION} times its size.", "Unpack it first.")
-        return size
-
-
-class _Counted(Struct):
-    read: Any
-
-
 def _by_content(reader: Any, file: str, options: ReadOptions) -> Iterator[Record]:
-    name, head = file.lower().removesuffix(".gz"), reader.peek(_BUFFER_BYTES)[:512]
+    name, head = file.lower().removesuffix(".gz"), reader.peek(BUFFER_BYTES)[:512]
     is_binary = _CONTROL_BYTES.search(head) is not None
-    is_json = head.removeprefix(_BYTE_ORDER_MARK).lstrip()[:1] in (b"{", b"[", b"") and not is_binary
+    is_json = head.removeprefix(BYTE_ORDER_MARK).lstrip()[:1] in (b"{", b"[", b"") and not is_binary
     if name.endswith(JSON_SUFFIXES) or (is_json and not name.endswith(TABLE_SUFFIXES + PROTOBUF_SUFFIXES)):
         return json_records(reader, file)
     if name.endswith(PROTOBUF_SUFFIXES) or (is_binary and head.startswith((b"\n", b"\0"))):
         return _protobuf_records(_whole(reader), file)
+    if name.endswith(INSPECT_SUFFIX) or (head.startswith(b"PK") and b"_journal/" in head):
+        return _inspect_records(_whole(reader), file)
+    return _table_records(reader, file, options)
+
+
+def _table_records(reader: Any, file: str, options: ReadOptions) -> Iterator[Record]:
+    if (content := read_within(reader, MAX_TABLE_BYTES)) is None:
+        raise too_large(file)
     expected = (*EXPECTED_NAMES, *_TRACE_COLUMNS, *options.columns.values(), options.group_by or "")
-    table = parse_table(reader.read(MAX_TABLE_BYTES + 1), file=file, sheet=options.sheet, expected=expected)
-    return (Record(row.cells, file, row.line) for row in table)
+    table = parse_table(content, file=file, sheet=options.sheet, expected=expected)
+    del content
+    if table.other_sheets and not options.sheet:
+        others = ", ".join(f"'{name}'" for name in table.other_sheets)
+        cause = f"the sheet '{table.sheet}' was read, and not {others}. --sheet names another."
+        yield Record(LeftUnread(cause), file, None)
+    yield from (Record(row.cells, file, row.line) for row in table)
+
+
+def _inspect_records(content: bytes, file: str) -> Iterator[Record]:
+    from voirdire.conversations.eval_archive import eval_logs
+
+    most_bytes = MAX_DOCUMENT_BYTES + MAX_EXPANSION * len(content)
+    logs = eval_logs(content, largest_sample=MAX_DOCUMENT_BYTES, most_bytes=most_bytes)
+    return (Record(log, file, None) for log in logs)
 
 
 def _whole(reader: BinaryIO, start: bytes = b"") -> bytes:
-    content = start + reader.read(MAX_DOCUMENT_BYTES + 1 - len(start))
-    if len(content) > MAX_DOCUMENT_BYTES:
+    if (content := read_within(reader, MAX_DOCUMENT_BYTES, start)) is None:
         cause = (
             f"is larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB for a file that is read whole."
         )
@@ -125,7 +119,7 @@ def _protobuf_records(content: bytes, file: str) -> Iterator[Record]:
 
 
 def json_records(reader: BinaryIO, file: str) -> Iterator[Record]:
-    lines = _numbered_lines(reader)
+    lines = numbered_lines(reader, MAX_LINE_BYTES)
     head = []
     for numbered in lines:
         head.append(numbered)
@@ -137,15 +131,6 @@ def json_records(reader: BinaryIO, file: str) -> Iterator[Record]:
     for number, line in head:
         start += b"\n" * (number - 1 - start.count(b"\n")) + line
     return _document_records(_whole(reader, start), file)
-
-
-def _numbered_lines(reader: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """The lines that are not blank. Of one that is too long, only the start."""
-    for number, line in enumerate(iter(lambda: reader.readline(MAX_LINE_BYTES + 1), b""), 1):
-        if (content := line.removeprefix(_BYTE_ORDER_MARK)) and not content.isspace():
-            yield number, content  # files that were joined have a mark on any line
-        while len(line) > MAX_LINE_BYTES and not line.endswith(b"\n"):
-            line = reader.readline(MAX_LINE_BYTES + 1)
 
 
 def _are_json_lines(head: list[bytes]) -> bool:

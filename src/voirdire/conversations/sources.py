@@ -10,6 +10,7 @@ from typing import Any
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
 from voirdire.conversations.records import (
+    INSPECT_SUFFIX,
     JSON_SUFFIXES,
     PROTOBUF_SUFFIXES,
     TABLE_SUFFIXES,
@@ -24,7 +25,7 @@ Sources = Any
 """A path, folder, glob, "-", DataFrame, Dataset, iterable of conversations or dicts, or a list of these."""
 
 _HUB = "hf:"
-_SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, *PROTOBUF_SUFFIXES)
+_SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, *PROTOBUF_SUFFIXES, INSPECT_SUFFIX)
 _SAVED_DATASET = ("state.json", "dataset_dict.json")
 _FRAME_ROWS_AT_ONCE = 10_000
 

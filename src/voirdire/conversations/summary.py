@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from voirdire.conversations.caveats import SIDE_CALL, add_to
 from voirdire.conversations.model import Conversation
 
 
@@ -9,7 +10,7 @@ class ReadSummary(Struct):
     conversations: int = 0
     user_messages: int = 0
     assistant_messages: int = 0
-    """Those with text."""
+    """Those with text or an attachment."""
     tool_calls: int = 0
     reconstructed: int = 0
     """Conversations pieced together from fragments."""
@@ -29,13 +30,28 @@ class ReadSummary(Struct):
     fragments: str | None = None
     """Why the logs look like fragments of conversations, if they do."""
     warnings: list[str] = field(default_factory=list)
+    attachments: int = 0
+    """Images, files and the like. A judge is shown a placeholder for each."""
+    caveats: dict[str, int] = field(default_factory=dict)
+    """Counts of what was left out or is in doubt, by kind."""
+
+    def note(self, caveats: dict[str, int]) -> None:
+        add_to(self.caveats, caveats)
+        self.side_calls = self.caveats.get(SIDE_CALL, 0)
 
     def count(self, conversation: Conversation) -> None:
         self.conversations += 1
         self.reconstructed += conversation.reconstructed
+        if conversation.caveats:
+            self.note(conversation.caveats)
         for message in conversation.messages:
+            if message.attachments:
+                self.attachments += len(message.attachments)
             if message.role == "assistant":
                 self.tool_calls += len(message.tool_calls)
-                self.assistant_messages += bool(message.text) and not message.text.isspace()
-            elif message.role == "user":
-                self.user_messages += bool(message.text) and not message.text.isspace()
+                if (message.text and not message.text.isspace()) or message.attachments:
+                    self.assistant_messages += 1
+            elif message.role == "user" and (
+                (message.text and not message.text.isspace()) or message.attachments
+            ):
+                self.user_messages += 1

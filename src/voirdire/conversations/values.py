@@ -22,7 +22,7 @@ SECOND = 10**9
 TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]{1,9})?)?( ?[APap][Mm])?")
 TIME_KEYS = ("start_time", "startTime", "timestamp", "created_at", "createdAt", "created", "time")
 
-_LONGEST_PYTHON_LITERAL = 1_000_000
+LONGEST_PYTHON_LITERAL = 1_000_000
 _LONGEST_METADATA_TEXT = 1_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _decode = msgspec.json.Decoder().decode
@@ -105,7 +105,7 @@ def unwrap(value: Any) -> Any:
 
 
 def _python_literal(text: str) -> Any:
-    if len(text) > _LONGEST_PYTHON_LITERAL:
+    if len(text) > LONGEST_PYTHON_LITERAL:
         return text
     try:
         with warnings.catch_warnings(action="ignore"):

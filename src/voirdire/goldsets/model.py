@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest, hash_fraction
@@ -185,11 +186,18 @@ class GoldSet:
             for label in labels
         ]
         items = {label.item.id: label.item for label in labels}
-        parts: list[object] = [self.dev_share, votes, [digest(item) for item in items.values()]]
+        parts: list[object] = [self.dev_share, votes, [_item_digest(item) for item in items.values()]]
         if (scale := self.scale_of(question)) != YES_NO:
             values = [sorted((v.rater or "", str(v.value)) for v in label.votes) for label in labels]
             parts += [scale.written, values, [sorted(label.deciding) for label in labels]]
         return digest(parts)
+
+
+def _item_digest(item: Item) -> str:
+    """No judge sees what the reader noted, so a reader that notes more voids no certificate."""
+    if item.conversation and item.conversation.caveats:
+        item = replace(item, conversation=replace(item.conversation, caveats={}))
+    return digest(item)
 
 
 def _label(item: Item, turn: int | None, cast: list[Vote], scale: Scale) -> Label:

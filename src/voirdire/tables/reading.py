@@ -96,6 +96,8 @@ def file_content(path: str | PathLike[str]) -> bytes:
     """A file's bytes, with gzip undone, within the limit for one table."""
     try:
         with Path(path).open("rb") as file:
+            if Path(path).stat().st_size > MAX_TABLE_BYTES:
+                raise too_large(str(path))
             return _unpacked(_within_limit(file, str(path)), str(path))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}.", "Check the path.", file=path) from error
@@ -133,17 +135,25 @@ def _unpacked(content: bytes, file: str) -> bytes:
     if not content.startswith(_GZIP):
         return content
     try:
-        return _within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)), file)
+        stream = gzip.GzipFile(fileobj=io.BytesIO(content))
+        if stream.seek(MAX_TABLE_BYTES + 1) > MAX_TABLE_BYTES:  # this unpacks it and keeps nothing
+            raise too_large(file)
+        stream.rewind()
+        return stream.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"is a damaged gzip file: {error}.", "Copy it again.", file=file) from error
+
+
+def too_large(file: str) -> InputError:
+    cause = f"is larger than the limit of {MAX_TABLE_BYTES:,} bytes for one table."
+    return InputError(cause, "Split it into several files.", file=file)
 
 
 def _within_limit(stream: io.BufferedIOBase, file: str) -> bytes:
     content = io.BytesIO()
     while chunk := stream.read(io.DEFAULT_BUFFER_SIZE * 128):
         if content.tell() + content.write(chunk) > MAX_TABLE_BYTES:
-            cause = f"is larger than the limit of {MAX_TABLE_BYTES:,} bytes for one table."
-            raise InputError(cause, "Split it into several files.", file=file)
+            raise too_large(file)
     return content.getvalue()
 
 

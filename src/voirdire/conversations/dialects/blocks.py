@@ -1,31 +1,52 @@
 """A message's content: OpenAI parts, Anthropic and Bedrock blocks, and GenAI, Gemini and AI SDK parts."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
+
+from voirdire.conversations.caveats import EVENT, REASONING, unknown
+from voirdire.conversations.dialects.attachments import attachment_in
+from voirdire.conversations.dialects.tools import ID_KEYS, NAME_KEYS, holds_failure, marks_failure, read_call
 from voirdire.conversations.model import Message, ToolCall
-from voirdire.conversations.values import Json, as_list, as_object, as_text, first, json_in, unwrap
+from voirdire.conversations.values import Json, as_list, as_object, as_text, first, unwrap
 
 _TEXT_TYPES = frozenset(
-    {"", "text", "input_text", "output_text", "refusal", "user-prompt", "system-prompt", "audio"}
+    {"", "text", "input_text", "output_text", "refusal", "user-prompt", "system-prompt", "audio", "markdown"}
 )
-_REASONING_TYPES = frozenset({"thinking", "redacted_thinking", "reasoning"})
+_TEXT_KEYS = ("text", "content", "refusal", "transcript", "json")
+REASONING_TYPES = frozenset(
+    {
+        "thinking",
+        "redacted_thinking",
+        "reasoning",
+        "reasoning_content",
+        "reasoning_text",
+        "redacted-reasoning",
+    }
+)
+_EVENT_TYPES = ("step-", "source", "citation", "data-", "tool-approval-", "cache")
 _CALL_ENDINGS = ("tool_use", "tool_call", "tool-call", "function_call")
-_RESULT_ENDINGS = ("tool_result", "tool-result", "tool-return", "tool_call_response", "function_response")
+_RESULT_ENDINGS = (
+    *("tool_result", "tool-result", "tool-return", "tool_call_response", "function_response", "tool-error"),
+    *("function_result", "tool_response", "tool_call_result", "tool-output-denied"),
+)
 # Bedrock and Gemini have no type; the one key says what the block is.
 _CALL_KEYS = ("toolUse", "function_call", "functionCall")
 _RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
-_ID_KEYS = ("tool_call_id", "call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
-_NAME_KEYS = ("name", "toolName", "tool_name")
+_VALUE_KEYS = (
+    *("content", "response", "output", "result", "value", "server_tool_call_response", "tool_result"),
+    *("errorText", "error"),
+)
 _AI_SDK_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
+_OWN_RESULT_KEYS = ("output", "result", "errorText", "error", "tool_output")
 
 
-@dataclass
-class Content:
-    texts: list[str] = field(default_factory=list)
-    calls: list[ToolCall] = field(default_factory=list)
-    results: list[Message] = field(default_factory=list)
-    has_attachment: bool = False
+class Content(Struct):
+    texts: list[str] = []
+    calls: list[ToolCall] = []
+    results: list[Message] = []
+    attachments: list[str] = []
+    caveats: list[str] = []
     texts_before_result: int = 0
     """How many of the texts came before the last result."""
 
@@ -50,25 +71,55 @@ def read_content(value: Any) -> Content:
 
 def _add_block(content: Content, block: Json) -> None:
     kind = as_text(first(block, "type", "part_kind"))
-    if kind in _REASONING_TYPES or block.get("thought") or "reasoningContent" in block:
-        return
+    if kind in REASONING_TYPES or block.get("thought") or "reasoningContent" in block:
+        content.caveats.append(REASONING)
+    elif kind == "text":
+        _add_text(content, block)
+    elif not _add_tool_block(content, block, kind) and not (
+        kind in _TEXT_TYPES and _add_text(content, block)
+    ):
+        _add_other(content, block, kind)
+
+
+def _add_text(content: Content, block: Json) -> bool:
+    text = first(block, *_TEXT_KEYS)
+    if text := text if type(text) is str else as_text(as_object(text).get("value", text)):
+        content.texts.append(text)
+    return bool(text) or not any(value for key, value in block.items() if key != "type")
+
+
+def _add_tool_block(content: Content, block: Json, kind: str) -> bool:
     if kind.endswith(_CALL_ENDINGS) or first(block, *_CALL_KEYS):
         content.calls.append(read_call(as_object(first(block, *_CALL_KEYS)) or block))
-    elif kind.endswith(_RESULT_ENDINGS) or first(block, *_RESULT_KEYS):
+    elif kind.endswith(_RESULT_ENDINGS) or (kind == "retry-prompt" and block.get("tool_name")):
         content.results.append(read_result(as_object(first(block, *_RESULT_KEYS)) or block))
-    elif "toolCallId" in block:  # the AI SDK's interface keeps a call and its result in one part
-        use = {"name": block.get("toolName") or kind.removeprefix("tool-")} | block
+    elif result := as_object(first(block, *_RESULT_KEYS)):
+        response = as_object(result.get("response"))  # Gemini keeps a failure under this one key
+        content.results.append(read_result(result | {"is_error": bool(response.get("error"))}))
+    elif "toolInvocation" in block or ("toolCallId" in block and not kind.startswith("tool-approval-")):
+        # The AI SDK's interface keeps a call and its result in one part.
+        use = as_object(block.get("toolInvocation")) or block
+        use = {"name": use.get("toolName") or kind.removeprefix("tool-")} | use | {"type": None}
         content.calls.append(read_call(use))
-        if "output" in use or "errorText" in use:
-            error = use.get("errorText")
-            content.results.append(read_result(use | {"error": error, "result": error}))
-    elif kind in _TEXT_TYPES:
-        text = first(block, "text", "content", "refusal", "transcript", "json")
-        if text := as_text(as_object(text).get("value", text)):
-            content.texts.append(text)
-        content.has_attachment |= not text and "text" not in block
+        content.results += own_result(use)
+    elif code := first(block, "executableCode", "executable_code"):
+        content.calls.append(ToolCall("code_execution", code))
+    elif outcome := first(block, "codeExecutionResult", "code_execution_result"):
+        content.results.append(read_result(as_object(outcome)))
     else:
-        content.has_attachment = True
+        return False
+    return True
+
+
+def _add_other(content: Content, block: Json, kind: str) -> None:
+    name = kind or next((key for key, value in block.items() if value), "")
+    if name.startswith(_EVENT_TYPES):
+        content.caveats.append(EVENT)
+    elif attachment := attachment_in(block):
+        content.attachments.append(attachment)
+    else:
+        content.attachments.append(name[:40])
+        content.caveats.append(unknown(f"a part of type '{name[:40]}'"))
 
 
 def is_block(value: Any) -> bool:
@@ -76,55 +127,68 @@ def is_block(value: Any) -> bool:
         return False
     kind = as_text(value.get("type"))
     if not kind:
-        return 0 < len(value) <= 2 and any(
-            key in value for key in ("text", "reasoningContent", *_CALL_KEYS, *_RESULT_KEYS)
-        )
+        keys = ("text", "reasoningContent", *_CALL_KEYS, *_RESULT_KEYS)
+        return "toolCallId" in value or (0 < len(value) <= 2 and any(key in value for key in keys))
     is_text = kind in _TEXT_TYPES and ("text" in value or "content" in value)
-    return is_text or kind in _REASONING_TYPES or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
+    return is_text or kind in REASONING_TYPES or kind.endswith(_CALL_ENDINGS + _RESULT_ENDINGS)
+
+
+def is_media_block(value: Any) -> bool:
+    """Stricter than within a message, since any list of the app's own may have a `type` of `file`."""
+    block = as_object(value)
+    kind = block.get("type")
+    return kind in ("image_url", "input_image", "input_file", "input_audio") or (
+        kind in ("image", "document", "audio") and ("source" in block or "mimeType" in block)
+    )
 
 
 def unwrap_blocks(content: Any) -> Any:
     """The blocks, where instrumentation wrote them as a JSON text."""
     if type(content) is str and content.startswith("[{"):
         blocks = as_list(unwrap(content))
-        if any(map(is_block, blocks)):
+        if any(is_block(block) or is_media_block(block) for block in blocks):
             return blocks
     return content
 
 
-def read_call(call: Json) -> ToolCall:
-    call = as_object(call.get("tool_call")) or call
-    inner = as_object(first(call, "function", "custom", "server_tool_call")) or call
-    arguments = next(
-        (inner[key] for key in ("arguments", "args", "input", "parameters", "action") if key in inner), None
-    )
-    arguments = json_in(arguments)
-    if type(arguments) is str and type(encoded_twice := json_in(arguments)) is dict:
-        arguments = encoded_twice
-    name = first(inner, *_NAME_KEYS) or first(call, *_NAME_KEYS) or as_text(call.get("type"))
-    return ToolCall(as_text(name), arguments, as_text(first(call, *_ID_KEYS)) or None)
+def own_result(call: Json) -> list[Message]:
+    """The result of a call, where the log keeps it with the call."""
+    value = first(call, *_OWN_RESULT_KEYS)
+    is_answered = call.get("state") in ("result", "output-available") or call.get("output") == ""
+    if value is None and not is_answered and not marks_failure(call | {"type": None}):
+        return []
+    return [read_result(call | {"content": value, "type": None})]
 
 
 def read_result(result: Json) -> Message:
-    value = first(result, "content", "response", "output", "result", "value", "server_tool_call_response")
+    value = first(result, *_VALUE_KEYS)
+    content = _result_content(value)
     return Message(
         "tool",
-        result_text(value),
-        call_id=as_text(first(result, *_ID_KEYS)) or None,
-        tool=as_text(first(result, *_NAME_KEYS)) or None,
-        is_error=bool(first(result, "is_error", "isError", "error")) or result.get("status") == "error",
+        content.text,
+        call_id=as_text(first(result, *ID_KEYS)) or None,
+        tool=as_text(first(result, *NAME_KEYS)) or None,
+        is_error=marks_failure(result) or holds_failure(value),
+        attachments=tuple(content.attachments),
     )
 
 
-def result_text(value: Any) -> str:
+def _result_content(value: Any) -> Content:
     """Text blocks give their text. Any other structure is the tool's own, and is kept as JSON."""
     if type(value) is list and any(map(_is_result_block, value)):
-        return read_content(value).text
+        content = Content()
+        for block in value:
+            part = read_content([block])
+            if part.calls or part.caveats:  # a part that only a tool would give, such as a search result
+                part = Content([as_text(block)])
+            content.texts += part.texts + [result.text for result in part.results]
+            content.attachments += part.attachments
+        return content
     if as_object(value).keys() == {"type", "value"} and value["type"] in _AI_SDK_OUTPUTS:
-        return result_text(value["value"])
-    return as_text(value)
+        return _result_content(value["value"])
+    return Content([as_text(value)])
 
 
 def _is_result_block(item: Any) -> bool:
     keys = as_object(item).keys()
-    return keys == {"json"} or (is_block(item) and ("type" in keys or len(keys) == 1))
+    return keys == {"json"} or is_media_block(item) or (is_block(item) and ("type" in keys or len(keys) == 1))

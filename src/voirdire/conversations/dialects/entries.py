@@ -1,172 +1,198 @@
-"""The entries of a message list, whichever provider or framework wrote them."""
+"""One entry of a message list, whichever provider or framework wrote it."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from msgspec.structs import replace
 
-from voirdire.conversations.dialects.blocks import (
-    Content,
-    read_call,
-    read_content,
-    read_result,
-    unwrap_blocks,
-)
-from voirdire.conversations.dialects.roles import Speakers, role_of, unknown_speaker, usual_role
+from voirdire.conversations.caveats import EVENT, REASONING, USERS_TOOL, unknown
+from voirdire.conversations.dialects.attachments import ATTACHMENT_KEYS, attachments_beside
+from voirdire.conversations.dialects.blocks import Content, own_result, read_content, read_result
+from voirdire.conversations.dialects.markup import calls_in_text, tagged_results, without_reasoning
+from voirdire.conversations.dialects.roles import usual_role
+from voirdire.conversations.dialects.tools import marks_failure, read_call
 from voirdire.conversations.model import Message, Role, ToolCall
 from voirdire.conversations.values import Json, as_list, as_object, as_text, first, objects, unwrap
-from voirdire.errors import InputError
 
-_SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author", "type")
-_CONTENT_KEYS = ("content", "parts", "contents", "value", "text", "message", "utterance", "body", "refusal")
-_SPOKEN = frozenset({"user", "assistant", "system"})
-_CALLING_SPEAKERS = ("function_call", "tool_call", "tool-call")
-
-
-def read_entries(entries: Iterable[Any], speakers: Speakers) -> list[Message]:
-    messages: list[Message] = []
-    for entry in entries:
-        if type(entry) is dict and len(entry) == 2 and not speakers:  # nearly every entry of most logs
-            role, content = entry.get("role"), entry.get("content")
-            if type(content) is str and type(role) is str and role in _SPOKEN:
-                messages.append(Message(role, content))  # type: ignore[arg-type]
-                continue
-        messages += _read_entry(entry, speakers)
-    return messages
-
-
-def read_logged_entries(entries: Iterable[Any]) -> list[Message]:
-    """As `read_entries`, for what instrumentation logged: anything that is no message is passed over."""
-    messages: list[Message] = []
-    unwrapped = (entry | {"content": unwrap_blocks(entry.get("content"))} for entry in map(_bare, entries))
-    for entry in filter(is_entry, unwrapped):
-        for message in _read_entry(entry, {}):
-            if message.role != "assistant" or message.text.strip():
-                messages.append(message)
-            elif message.tool_calls and messages and messages[-1].role == "assistant":
-                # One reply's calls come back in the next input as separate items, or as one.
-                messages[-1] = replace(messages[-1], tool_calls=messages[-1].tool_calls + message.tool_calls)
-            elif message.tool_calls:
-                messages.append(message)
-    return messages
+SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author", "type")
+CONTENT_KEYS = ("content", "parts", "contents", "value", "text", "message", "utterance", "body", "refusal")
+CALL_KEYS = ("tool_calls", "toolCalls", "tools_called", "function_calls", "tool_uses")
+_RESULTS_KEYS = ("tool_results", "toolResults")
+_REASONING_KEYS = ("reasoning", "reasoning_content", "thinking")
+_CALLING_SPEAKERS = ("function_call", "tool_call", "tool-call", "tool_use", "ToolCall")
+_FINISHED_FOR_A_TOOL = ("tool_calls", "tool_call", "tool-calls", "tool_use", "function_call")
+_PLAIN_KEYS = frozenset({"role", "content", "parts"})
 
 
 def is_from_user(value: Any) -> bool:
-    return usual_role(_speaker(_bare(value))) == "user"
+    return usual_role(speaker_of(bare(value))) == "user"
 
 
 def is_entry(value: Any) -> bool:
-    entry = _bare(value)
-    return usual_role(_speaker(entry)) is not None or _is_item(entry) or _is_call(entry)
+    entry = bare(value)
+    return usual_role(speaker_of(entry)) is not None or is_item(entry) or is_call(entry)
 
 
-def _bare(entry: Any) -> Json:
+def bare(entry: Any) -> Json:
     """An entry without the wrappers that LangChain, choices and session logs put around it."""
+    if type(entry) is dict and "role" in entry:
+        return entry
     if type(entry) is list and len(entry) == 2 and type(entry[0]) is str:
         return {"role": entry[0], "content": entry[1]}
     entry = as_object(entry)
-    if "role" in entry:
-        return as_object(entry)
     if "lc" in entry and (class_path := as_list(entry.get("id"))):
         return {"type": class_path[-1]} | as_object(entry.get("kwargs"))
     if "content" in as_object(entry.get("data")):
         return {"type": entry.get("type")} | as_object(entry["data"])
     if inner := as_object(first(entry, "message", "delta")):
-        inner = _bare(inner)
-        outer_speaker = "assistant" if "finish_reason" in entry else _speaker(entry)
-        return inner if _speaker(inner) else inner | {"role": outer_speaker}
+        inner = bare(inner)
+        if "finish_reason" in entry:
+            inner = inner | {"finish_reason": entry["finish_reason"]}
+        outer_speaker = "assistant" if "finish_reason" in entry else speaker_of(entry)
+        return inner if speaker_of(inner) else inner | {"role": outer_speaker}
     return as_object(entry)
 
 
-def _speaker(entry: Json) -> str:
-    speaker = first(entry, *_SPEAKER_KEYS)
+def speaker_of(entry: Json) -> str:
+    if type(role := entry.get("role")) is str and role:
+        return role
+    speaker = first(entry, *SPEAKER_KEYS)
     return as_text(first(speaker, "role", "type") if type(speaker) is dict else speaker)
 
 
-def _is_item(entry: Json) -> bool:
+def content_of(entry: Json) -> Any:
+    for key in CONTENT_KEYS:
+        if (value := entry.get(key)) or value not in (None, "", []):
+            return value
+    return None
+
+
+def is_item(entry: Json) -> bool:
     """A Responses item other than a message: there are dozens of types, and the set grows."""
     kind = entry.get("type")
     if type(kind) is not str or entry.get("role"):
         return False
-    return kind.endswith(("_call", "_call_output")) or kind in ("reasoning", "item_reference", "compaction")
+    is_tools = kind.endswith(("_call", "_call_output", "_call_result"))
+    return is_tools or kind in ("reasoning", "item_reference", "compaction")
 
 
-def _is_call(entry: Json) -> bool:
-    speaker = _speaker(entry)
+def is_call(entry: Json) -> bool:
+    speaker = speaker_of(entry)
     return speaker in _CALLING_SPEAKERS or (speaker == "function" and "function" in entry and "id" in entry)
 
 
-def _read_entry(value: Any, speakers: Speakers) -> list[Message]:
-    entry = _bare(value)
-    if not entry:
-        cause = f"has {as_text(value)[:40] or 'null'} where a message should be."
-        raise InputError(cause, 'A message looks like {"role": "user", "content": "Hello"}.')
-    if _is_item(entry):
-        return _item(entry)
-    content = next((entry[key] for key in _CONTENT_KEYS if entry.get(key) not in (None, "", [])), None)
-    if _is_call(entry):
-        calls = entry if content is None else unwrap(content)
-        return [Message("assistant", tool_calls=tuple(map(read_call, objects(calls) or [_named(calls)])))]
-    speaker = _speaker(entry)
-    if role := role_of(speaker, speakers):
-        if role == "user" and entry.keys().isdisjoint(_CONTENT_KEYS):
-            cause = f"has a message with no text under a usual name. It has: {', '.join(list(entry)[:30])}."
-            raise InputError(cause, "Put the text under 'content'.")
-        return _results(entry, content) if role == "tool" else _spoken(role, entry, content)
-    is_new_type = speaker == entry.get("type") and type(content) is not str
-    if is_new_type or not (speaker or content or entry.keys().isdisjoint(_SPEAKER_KEYS)):
-        return []  # an item of a type that is new to us, or a blank left by a form
-    raise unknown_speaker(speaker)
-
-
-def _named(call: Any) -> Json:
-    return as_object(call) or {"name": "unknown", "arguments": call}
-
-
-def _item(item: Json) -> list[Message]:
+def read_item(item: Json, caveats: list[str]) -> list[Message]:
     kind = item["type"]
-    if kind.endswith("_call_output"):
+    if kind.endswith(("_call_output", "_call_result")):
         return [read_result(item)]
     if not kind.endswith("_call"):
+        caveats.append(REASONING if kind == "reasoning" else EVENT)
         return []
     call = Message("assistant", tool_calls=(read_call({"name": kind.removesuffix("_call")} | item),))
-    return [call, read_result(item)] if first(item, "output", "error") else [call]
+    if kind == "image_generation_call" and item.get("result"):
+        return [call, replace(read_result(item | {"result": None}), attachments=("image",))]
+    return [call, *own_result(item | {"output": first(item, "output", "outputs", "results") or None})]
 
 
-def _results(entry: Json, content: Any) -> list[Message]:
-    if bundled := objects(entry.get("tool_messages")):
-        return [read_result(result) for result in bundled]
-    if as_object(content).get("type") == "function" or "input_schema" in as_object(content):
-        return []  # LangChain callbacks log the definition of each tool as a tool message
-    if type(content) is list and (results := read_content(content).results):
-        return results
-    return [read_result(entry | {"content": content})]
+def read_calling_entry(entry: Json) -> list[Message]:
+    content = content_of(entry)
+    calls = entry if content is None else unwrap(content)
+    listed = objects(calls) or [
+        as_object(calls) or {"name": entry.get("name", "unknown"), "arguments": calls}
+    ]
+    return [Message("assistant", tool_calls=tuple(map(read_call, listed)))]
 
 
-def _spoken(role: Role, entry: Json, value: Any) -> list[Message]:
+def read_message(role: Role, entry: Json, caveats: list[str]) -> list[Message]:
+    """An entry from a known speaker. It may hold calls and results as well as words."""
+    value = content_of(entry)
+    if role == "tool":
+        return _results(entry, value, caveats)
+    is_plain = _PLAIN_KEYS.issuperset(entry) and len(entry) == 2
+    content = read_content(value) if is_plain else _with_other_fields(entry, value)
+    if type(value) is dict and not (content.texts or content.calls or content.results or "type" in value):
+        content = Content([as_text(value)]) if content.caveats or not content.attachments else content
+    caveats += content.caveats
+    if role == "assistant":
+        return _reply(entry, content, caveats, is_blank=type(value) is not list)
+    caveats += [USERS_TOOL if role == "user" else unknown("a system message's call")] * len(content.calls)
+    text = content.text
+    if role == "user" and "<" in text and (results := tagged_results(text)):
+        return [Message("tool", result) for result in results]
+    is_said = text or content.attachments or type(value) is not list
+    return [*content.results, *[Message(role, text, attachments=tuple(content.attachments))] * bool(is_said)]
+
+
+def _with_other_fields(entry: Json, value: Any) -> Content:
+    """The AI SDK keeps the words in `content`, and all that happened in `parts` or `toolInvocations`."""
     content = read_content(value)
-    text = content.text or as_text(as_object(entry.get("audio")).get("transcript"))
-    if type(value) is dict and not (text or content.calls or content.results):
-        text = as_text(value)
-    calls = _calls(entry) or content.calls if role == "assistant" else []
-    if role == "assistant" and content.results:
-        return _around_results(content, tuple(calls))
-    is_blank = type(value) is not list or (role == "user" and content.has_attachment and not content.results)
-    said = [Message(role, text, tuple(calls))] if text or calls or is_blank else []
-    return [*content.results, *said]
+    for key in ("parts", "toolInvocations"):
+        if (parts := objects(entry.get(key))) and entry[key] is not value and not content.calls:
+            has_words = any(part.get("type") == "text" for part in parts)
+            fuller = read_content(parts if has_words else [*parts, *content.texts])
+            if fuller.calls or fuller.results or fuller.attachments or fuller.caveats:
+                content = fuller
+    if not content.texts and (audio := as_object(entry.get("audio"))):
+        if transcript := as_text(audio.get("transcript")):
+            content.texts.append(transcript)
+        else:
+            content.attachments.append("audio")
+    if not entry.keys().isdisjoint(ATTACHMENT_KEYS):
+        content.attachments = content.attachments or attachments_beside(entry)
+    if first(entry, *_REASONING_KEYS):
+        content.caveats.append(REASONING)
+    if listed := listed_calls(entry):
+        content.calls = list(map(read_call, listed))
+        results = [result for call in listed for result in own_result(call)]
+        content.results = content.results or results
+    if not content.results:
+        content.results = list(map(read_result, objects(unwrap(first(entry, *_RESULTS_KEYS)))))
+    return content
 
 
-def _around_results(content: Content, calls: tuple[ToolCall, ...]) -> list[Message]:
-    """One message holds a tool that the provider ran, its result, and then the answer."""
-    before = "\n".join(content.texts[: content.texts_before_result])
-    after = "\n".join(content.texts[content.texts_before_result :])
-    messages = [Message("assistant", before, calls), *content.results, Message("assistant", after)]
-    return [message for message in messages if message != Message("assistant")]
-
-
-def _calls(entry: Json) -> list[ToolCall]:
+def listed_calls(entry: Json) -> list[Json]:
     for holder in (entry, as_object(entry.get("additional_kwargs"))):
-        listed = objects(unwrap(first(holder, "tool_calls", "toolCalls")))
-        if listed := listed + objects([unwrap(holder.get("function_call"))]):
-            return [read_call(call) for call in listed if call]
+        listed = unwrap(first(holder, *CALL_KEYS))
+        listed = [{"name": it} if type(it) is str else it for it in as_list(listed)] or [listed]
+        if found := [call for call in objects([*listed, unwrap(holder.get("function_call"))]) if call]:
+            return found
     return []
+
+
+def _reply(entry: Json, content: Content, caveats: list[str], *, is_blank: bool) -> list[Message]:
+    def said(texts: list[str]) -> str:
+        if (words := without_reasoning(text := "\n".join(texts))) is not text:
+            caveats.append(REASONING)
+        return words
+
+    calls: tuple[ToolCall, ...] = tuple(content.calls)
+    attachments = tuple(content.attachments)
+    if content.results:  # one message holds a tool that the provider ran, its result, and then the answer
+        split = content.texts_before_result
+        before = Message("assistant", said(content.texts[:split]), calls)
+        after = Message("assistant", said(content.texts[split:]), attachments=attachments)
+        return [message for message in (before, *content.results, after) if message != Message("assistant")]
+    text = said(content.texts)
+    if not calls and first(entry, "finish_reason", "stop_reason", "finishReason") in _FINISHED_FOR_A_TOOL:
+        text, calls = calls_in_text(text, expected=True)
+    return [Message("assistant", text, calls, attachments=attachments)] * bool(
+        text or calls or attachments or is_blank
+    )
+
+
+def _results(entry: Json, value: Any, caveats: list[str]) -> list[Message]:
+    if bundled := objects(first(entry, "tool_messages", *_RESULTS_KEYS)):
+        return [read_result(result) for result in bundled]
+    if as_object(value).get("type") == "function" or "input_schema" in as_object(value):
+        return []  # LangChain callbacks log the definition of each tool as a tool message
+    entry = as_object(entry.get("additional_kwargs")) | entry
+    if type(value) is list and (content := read_content(value)).results:
+        caveats += content.caveats + [unknown("text beside a tool's result")] * len(content.texts)
+        outer = read_result(entry | {"content": None})
+        call_id = outer.call_id if len(content.results) == 1 and "tool_call_id" in entry else None
+        failed = marks_failure(entry)
+        return [
+            replace(result, call_id=result.call_id or call_id, is_error=result.is_error or failed)
+            for result in content.results
+        ]
+    result = read_result(entry | {"content": value})
+    return [replace(result, attachments=result.attachments or tuple(attachments_beside(entry)))]

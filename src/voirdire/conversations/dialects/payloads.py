@@ -1,10 +1,13 @@
 """Find the messages in whatever an app logged as the input or output of a step."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
 
-from voirdire.conversations.dialects.blocks import is_block, read_content, unwrap_blocks
-from voirdire.conversations.dialects.entries import is_entry, read_logged_entries
+from voirdire.conversations.dialects.blocks import is_block, is_media_block, read_content, unwrap_blocks
+from voirdire.conversations.dialects.entries import is_entry
+from voirdire.conversations.dialects.lists import read_logged_entries
+from voirdire.conversations.dialects.reprs import read_repr
 from voirdire.conversations.model import Message, Role
 from voirdire.conversations.values import Json, as_list, as_object, as_text, first, unwrap
 
@@ -30,24 +33,30 @@ def is_cut_short(payload: Any) -> bool:
     return type(payload) is str and bool(_OPENS_MESSAGES.match(payload)) and unwrap(payload) is payload
 
 
-def input_messages(payload: Any, system: Any = None) -> list[Message]:
+def input_messages(payload: Any, caveats: list[str], system: Any = None) -> list[Message]:
     payload = _unwrapped(payload)
-    request = as_object(payload)
-    system = system or first(request, *_SYSTEM_KEYS) or first(as_object(request.get("config")), *_SYSTEM_KEYS)
-    history = read_logged_entries(as_list(first(request, *_HISTORY_KEYS)))
-    messages = history + _messages(payload, "user", _INPUT_KEYS)
-    if messages and messages[0].role != "system":
-        system = unwrap_blocks(system)
-        if text := read_content(system).text:
-            return [Message("system", text), *messages]
+    messages = _Search("user", _INPUT_KEYS, caveats).within(payload)
+    if request := as_object(payload):
+        system = system or first(request, *_SYSTEM_KEYS)
+        system = system or first(as_object(request.get("config")), *_SYSTEM_KEYS)
+        messages = read_logged_entries(as_list(first(request, *_HISTORY_KEYS)), caveats) + messages
+    is_apart = system and messages and messages[0].role != "system"
+    if is_apart and (text := read_content(unwrap_blocks(system)).text):
+        return [Message("system", text), *messages]
     return messages
 
 
-def output_messages(payload: Any) -> list[Message]:
+def output_messages(payload: Any, caveats: list[str]) -> list[Message]:
     """What is new in an output. A graph's output repeats its input, which is left out."""
-    messages = _messages(_unwrapped(payload), "assistant", _OUTPUT_KEYS)
+    messages = _Search("assistant", _OUTPUT_KEYS, caveats).within(_unwrapped(payload))
     given = max((at + 1 for at, message in enumerate(messages) if message.role == "user"), default=0)
     return [message for message in messages[given:] if message.role != "system"]
+
+
+def names_speakers(payload: Any) -> bool:
+    """Whether an input is messages with roles, and not a bare text that is taken for the user's."""
+    search = _Search("user", _INPUT_KEYS, [])
+    return bool(search.within(_unwrapped(payload))) and search.found_roles
 
 
 def structured_reply(payload: Any) -> list[Message]:
@@ -66,51 +75,66 @@ def _unwrapped(payload: Any) -> Any:
     return None if type(value) is str and is_cut_short(value) else value
 
 
-def _messages(value: Any, role: Role, keys: tuple[str, ...]) -> list[Message]:
-    if type(value) is str:
-        return [Message(role, value)] if value.strip() and value not in _HIDDEN else []
-    if type(value) is list:
-        return _in_list(value, role, keys)
-    if type(value) is dict:
-        return _in_object(value, role, keys)
-    return []
+@dataclass
+class _Search:
+    role: Role
+    """Whose words a bare text is."""
+    keys: tuple[str, ...]
+    caveats: list[str]
+    found_roles: bool = False
 
-
-def _in_list(values: list[Any], role: Role, keys: tuple[str, ...]) -> list[Message]:
-    if is_entry(values):  # ("user", "Hello")
-        values = [values]
-    elif values and all(type(value) is str for value in values):
-        # The lines of a reply, or the arguments of a function, among which are ids.
-        return _messages("\n".join(values) if role == "assistant" else max(values, key=len), role, keys)
-    elif values and "finish_reason" in as_object(values[0]):
-        return _first_choice(values) or _messages(values[0], role, keys)
-    has_text_block = any(is_block(value) and not is_entry(value) for value in values)
-    if has_text_block and not any("role" in as_object(value) for value in values):
-        return read_logged_entries([{"role": role, "content": values}])
-    if any(map(is_entry, values)):
-        return _visible(values)
-    return _messages(values[0], role, keys) if values else []
-
-
-def _visible(entries: list[Any]) -> list[Message]:
-    return [message for message in read_logged_entries(entries) if message.text not in _HIDDEN]
-
-
-def _first_choice(values: list[Any]) -> list[Message]:
-    """Choices are alternatives, but some tracers list a reply's blocks or an agent's steps as choices."""
-    messages = _visible(values[:1] if "message" in values[0] else values)
-    return messages if any(message.role == "tool" for message in messages) else messages[:1]
-
-
-def _in_object(value: Json, role: Role, keys: tuple[str, ...]) -> list[Message]:
-    if role == "assistant" and (alternatives := as_list(first(value, *_ALTERNATIVES_KEYS))):
-        return _messages(alternatives[:1], role, keys)
-    if is_entry(value):
-        return _visible([value])
-    if role == "assistant" and first(value, "tool_calls", "toolCalls"):
-        return read_logged_entries([value | {"role": role}])
-    for key in keys:
-        inner = value.get(key)
-        if messages := _messages(unwrap(inner) if key == "messages" else inner, role, keys):
+    def within(self, value: Any) -> list[Message]:
+        if type(value) is list:
+            return self._in_list(value)
+        if type(value) is dict:
+            return self._in_object(value)
+        if type(value) is not str or not value.strip() or value in _HIDDEN:
+            return []
+        if (printed := read_repr(value)) is not value and (messages := self.within(printed)):
             return messages
-    return []
+        return self._said(value) if self.role == "assistant" else [Message(self.role, value)]
+
+    def _said(self, content: Any) -> list[Message]:
+        return read_logged_entries([{"role": self.role, "content": content}], self.caveats)
+
+    def _in_list(self, values: list[Any]) -> list[Message]:
+        if not values:
+            return []
+        if type(values[0]) is str:
+            if is_entry(values):  # ("user", "Hello")
+                return self._visible([values])
+            if is_entry(read_repr(values[0])):
+                return self._visible(values)
+            if all(type(value) is str for value in values):
+                # The lines of a reply, or the arguments of a function, among which are ids.
+                return self.within("\n".join(values) if self.role == "assistant" else max(values, key=len))
+        elif "finish_reason" in as_object(values[0]):
+            return self._first_choice(values) or self.within(values[0])
+        has_roles = any("role" in as_object(value) for value in values)
+        if not has_roles and any((is_block(v) and not is_entry(v)) or is_media_block(v) for v in values):
+            return self._said(values)
+        if any(map(is_entry, values)):
+            return self._visible(values)
+        return self.within(values[0])
+
+    def _visible(self, entries: list[Any]) -> list[Message]:
+        self.found_roles = True
+        return [m for m in read_logged_entries(entries, self.caveats) if m.text not in _HIDDEN]
+
+    def _first_choice(self, values: list[Any]) -> list[Message]:
+        """Choices are alternatives, but some tracers list a reply's blocks or an agent's steps as choices."""
+        messages = self._visible(values[:1] if "message" in values[0] else values)
+        return messages if any(message.role == "tool" for message in messages) else messages[:1]
+
+    def _in_object(self, value: Json) -> list[Message]:
+        if self.role == "assistant" and (alternatives := as_list(first(value, *_ALTERNATIVES_KEYS))):
+            return self.within(alternatives[:1])
+        if is_entry(value):
+            return self._visible([value])
+        if self.role == "assistant" and first(value, "tool_calls", "toolCalls"):
+            return read_logged_entries([value | {"role": self.role}], self.caveats)
+        for key in self.keys:
+            inner = value.get(key)
+            if inner and (messages := self.within(unwrap(inner) if key == "messages" else inner)):
+                return messages
+        return []

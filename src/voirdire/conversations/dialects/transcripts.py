@@ -20,6 +20,16 @@ _DELIMITER = re.compile(
 )
 
 
+def is_transcript(text: str, speakers: Speakers) -> bool:
+    """Whether a text starts with a known speaker, and both sides speak in it."""
+    if not (label := _LABEL.match(text.lstrip())) or not role_of(label["name"], speakers):
+        return False
+    try:
+        return {"user", "assistant"} <= {message.role for message in read_transcript(text, speakers)}
+    except InputError:
+        return False
+
+
 def read_transcript(text: str, speakers: Speakers) -> list[Message]:
     text = text.replace("\r\n", "\n").strip()
     delimiters = Counter(

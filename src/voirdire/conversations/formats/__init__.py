@@ -5,12 +5,15 @@ from typing import Any
 
 from voirdire.conversations.dialects.entries import is_entry
 from voirdire.conversations.formats import (
+    bot_framework,
     braintrust,
     calls,
     chat,
+    inspect_ai,
     label_studio,
     langfuse,
     langsmith,
+    mlflow,
     otlp,
     rows,
     span_lists,
@@ -18,6 +21,7 @@ from voirdire.conversations.formats import (
 )
 from voirdire.conversations.formats.base import Format
 from voirdire.conversations.formats.columns import find_columns
+from voirdire.conversations.formats.exchanges import are_exchanges
 from voirdire.conversations.keys import conversation_key_rank
 from voirdire.conversations.values import Json, as_id, as_object, as_text
 from voirdire.errors import InputError, suggest
@@ -29,6 +33,9 @@ FORMATS = (
     braintrust.FORMAT,
     langfuse.FORMAT,
     span_lists.FORMAT,
+    mlflow.FORMAT,
+    inspect_ai.FORMAT,
+    bot_framework.FORMAT,
     tau_bench.FORMAT,
     label_studio.FORMAT,
     calls.FORMAT,
@@ -67,7 +74,7 @@ def recognise(value: Any, forced: Format | None) -> Iterator[tuple[Format, Json]
         yield forced or chat.FORMAT, value
     else:
         found = next(log_format for log_format in FORMATS if log_format.recognises(value))
-        inner = [value[key] for key in _ENVELOPES if _holds_records(value.get(key))]
+        inner = [value[key] for key in _ENVELOPES if _holds_records(value, key)]
         if found is rows.FORMAT and inner:
             yield from recognise(inner, forced)
         elif not (found is rows.FORMAT and value.keys() >= {"info", "tasks"}):  # tau2's index of a folder
@@ -83,8 +90,14 @@ def _are_rows(messages: Any) -> bool:
     return len(names - {""}) > 1 and conversation_key_rank(key) is not None
 
 
-def _holds_records(value: Any) -> bool:
-    return type(value) is list and all(type(item) is dict for item in value[:1])
+def _holds_records(envelope: Json, key: str) -> bool:
+    value = envelope.get(key)
+    if type(value) is not list or not all(type(item) is dict for item in value[:1]):
+        return False
+    if not are_exchanges(value, {}) or find_columns(tuple(value[0]), ()).found.get("id", "id") != "id":
+        return True
+    name = find_columns(tuple(k for k in envelope if k != key), ()).found.get("id")
+    return name is None or (name == "id" and key != "conversations")  # or else they are one conversation's
 
 
 def is_message_list(values: list[Any]) -> bool:

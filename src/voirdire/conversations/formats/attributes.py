@@ -6,7 +6,10 @@ from typing import Any
 
 from voirdire.conversations.dialects.blocks import unwrap_blocks
 from voirdire.conversations.dialects.entries import is_entry
+from voirdire.conversations.dialects.payloads import input_messages, output_messages
+from voirdire.conversations.dialects.tools import is_failure
 from voirdire.conversations.keys import USER_KEYS, conversation_of
+from voirdire.conversations.model import Message
 from voirdire.conversations.spans.model import END_OF_CONVERSATION, Event, Kind, Span
 from voirdire.conversations.values import Json, as_id, as_object, as_text, first, is_brief, objects, unwrap
 
@@ -20,6 +23,9 @@ _KINDS: dict[Kind, str] = {
 }
 _KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
 
+TOOL_NAME_KEYS = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+CALL_ID_KEYS = ("gen_ai.tool.call.id", "tool.id", "ai.toolCall.id")
+
 _MODEL_INPUTS = (
     *("gen_ai.input.messages", "llm.input_messages", "gen_ai.prompt"),
     *("gcp.vertex.agent.llm_request", "ai.prompt.messages", "llm.prompts"),
@@ -32,9 +38,11 @@ _INPUTS = ("input.value", "traceloop.entity.input", "langfuse.observation.input"
 _OUTPUTS = ("output.value", "traceloop.entity.output", "langfuse.observation.output", "mlflow.spanOutputs")
 _TOOL_INPUTS = (
     *("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "ai.toolCall.args", "tool_arguments"),
+    *("ai.toolCall.input", "gen_ai.tool.input", "gen_ai.tool.arguments"),
 )
 _TOOL_OUTPUTS = (
     *("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "ai.toolCall.result", "tool_response"),
+    *("ai.toolCall.output", "gen_ai.tool.output", "gen_ai.tool.result"),
 )
 _INDEXED = re.compile(
     r"(llm\.(?:in|out)put_messages|gen_ai\.(?:prompt|completion))\.([0-9]{1,6})\.(?:message\.)?(.+)"
@@ -48,6 +56,8 @@ _NOT_METADATA = re.compile(
     r"|client\.|code\.|thread\.|user_agent\.|exception\.|logfire\.|mlflow\.|langfuse\.observation\.|graph\."
     r"|retrieval\.|embedding\.|tool\.|db\.|rpc\.|metadata$|events$|ls_|langgraph_|checkpoint_ns|LANGSMITH_)"
 )
+_MODEL_LISTS = (_MODEL_INPUTS, _MODEL_OUTPUTS)
+_USUAL_ATTRIBUTE_LIMIT = 128
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
 
@@ -75,10 +85,12 @@ def describe(span: Span, attributes: Json, resource: Json, group_by: str | None)
     for event in objects(unwrap(attributes.get("events"))):  # where Pydantic AI keeps them
         add_event(span, as_text(event.get("event.name")), 0, event)
     indexed, has_gaps = _indexed_lists(attributes)
-    attributes = attributes | indexed
+    if indexed:
+        span.cut |= has_gaps
+        attributes = attributes | _fullest(span, indexed, attributes)
     declared = first(attributes, *_KIND_KEYS, *_KIND_KEYS_OF_VENDORS)
     given, made = first(attributes, *_MODEL_INPUTS), first(attributes, *_MODEL_OUTPUTS)
-    tool = first(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+    tool = first(attributes, *TOOL_NAME_KEYS)
     if declared is not None:
         span.kind = kind_of(declared)
     elif tool or given or made or span.events:
@@ -87,19 +99,50 @@ def describe(span: Span, attributes: Json, resource: Json, group_by: str | None)
         made = {"role": "assistant", "content": made, "tool_calls": calls}
     if span.kind == "tool":
         span.name = as_text(tool or attributes.get("traceloop.entity.name")) or span.name
-        span.call_id = as_id(first(attributes, "gen_ai.tool.call.id", "tool.id", "ai.toolCall.id"))
+        span.call_id = as_id(first(attributes, *CALL_ID_KEYS))
+        span.failed |= marks_tool_failure(attributes)
         given, made = first(attributes, *_TOOL_INPUTS), first(attributes, *_TOOL_OUTPUTS)
     span.input = given if given is not None else first(attributes, *_INPUTS)
     span.output = made if made is not None else first(attributes, *_OUTPUTS)
     span.system = attributes.get("gen_ai.system_instructions")
     span.response = as_id(attributes.get("gen_ai.response.id"))
     span.previous_response = as_id(attributes.get("gen_ai.request.previous_response.id"))
-    span.cut |= has_gaps
     span.failed |= "error.type" in attributes
     span.metadata = span_metadata(resource | attributes) | span.metadata
     own = {"metadata": unwrap(attributes.get("metadata"))}
     span.conversation = conversation_of(resource | attributes | own, group_by)
     return span
+
+
+def marks_tool_failure(attributes: Json) -> bool:
+    statuses = (attributes.get(key) for key in ("gen_ai.tool.status", "tool.status"))
+    flags = (attributes.get(key) for key in ("error", "tool.error", "gen_ai.tool.error", "exception.type"))
+    return any(map(is_failure, statuses)) or any(flag not in (None, False, "", "false") for flag in flags)
+
+
+def _fullest(span: Span, indexed: Json, attributes: Json) -> Json:
+    """The indexed lists, or in their place the raw request and response, where those hold more.
+
+    A tracer keeps 128 attributes by default, and some instrumentation does not index tool results.
+    """
+    is_full = span.cut or len(attributes) >= _USUAL_ATTRIBUTE_LIMIT
+    given, made = (next((name for name in indexed if name in names), "") for names in _MODEL_LISTS)
+    request, response = first(attributes, *_INPUTS), first(attributes, *_OUTPUTS)
+    entries = indexed.get(given, [])
+    is_hollow = any(entry.keys() <= {"role", "name", "tool_call_id"} for entry in entries)
+    if given and request and (is_full or is_hollow or '"tool_result"' in as_text(request)):
+        whole, listed = _evidence(input_messages(request, [])), _evidence(input_messages(entries, []))
+        if whole > listed or (is_full and whole == listed):
+            indexed = indexed | {given: request}
+            span.cut = span.cut and not (made or response)
+    if is_full and made and response:
+        whole, listed = (_evidence(output_messages(it, [])) for it in (response, indexed[made]))
+        indexed = indexed | {made: response} if whole >= listed else indexed
+    return indexed
+
+
+def _evidence(messages: list[Message]) -> int:
+    return sum(bool(m.shown) + len(m.tool_calls) for m in messages if m.role != "system")
 
 
 def _indexed_lists(attributes: Json) -> tuple[Json, bool]:
@@ -135,6 +178,8 @@ def add_event(span: Span, name: str, time: int, body: Json) -> Json:
     elif name == "gen_ai.choice":
         if body.get("index") in (None, 0, "0"):  # the others are alternatives
             span.events.append(Event(time, True, _choice(body)))
+    elif name == "exception":
+        return {"exception.type": body.get("exception.type") or "unknown"}
     elif name == "session.end":
         return body | {END_OF_CONVERSATION: True}
     elif name.startswith(("gen_ai.content.", "gen_ai.client.inference")):

@@ -24,6 +24,7 @@ class Part(Struct, omit_defaults=True):
     metadata: dict[str, Any] = {}
     rater: str = ""
     """In a sheet of labels, each rater has a copy of the row."""
+    caveats: list[str] = []
 
 
 Item = Conversation | Span | Part

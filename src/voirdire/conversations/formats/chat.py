@@ -2,19 +2,25 @@
 
 from typing import Any
 
+from voirdire.conversations.caveats import UNPLACED_TOOL, counted
 from voirdire.conversations.dialects.blocks import read_content
-from voirdire.conversations.dialects.entries import is_entry, read_entries
+from voirdire.conversations.dialects.entries import is_entry, is_from_user, listed_calls
+from voirdire.conversations.dialects.lists import read_entries
 from voirdire.conversations.dialects.payloads import output_messages
 from voirdire.conversations.dialects.transcripts import system_as_assistant
 from voirdire.conversations.formats.base import Format, other_fields
+from voirdire.conversations.formats.exchanges import as_entries
+from voirdire.conversations.keys import loose_id
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.options import ReadOptions
-from voirdire.conversations.values import TIME_KEYS, Json, as_id, as_object, as_time, first
+from voirdire.conversations.times import read_times
+from voirdire.conversations.values import TIME_KEYS, Json, as_id, as_list, as_object, as_text, as_time, first
 from voirdire.errors import InputError
 
+PAIR_KEYS = ("conversation_a", "conversation_b")
 _LIST_KEYS = (
     *("messages", "conversations", "conversation", "chat", "dialogue", "dialog", "turns", "transcript"),
-    *("utterances", "history", "contents", "input", "prompt"),
+    *("utterances", "history", "contents", "input", "prompt", PAIR_KEYS[0]),
 )
 ID_KEYS = (
     *("id", "conversation_id", "conversationId", "dialogue_id", "dialog_id"),
@@ -37,22 +43,28 @@ def list_key(record: Json) -> str | None:
     return None
 
 
-def _listed_messages(entries: list[Any], options: ReadOptions) -> list[Message]:
+def listed_messages(entries: list[Any], options: ReadOptions, caveats: list[str]) -> list[Message]:
     opening = as_object(entries[0]) if entries else {}
-    if len(opening) > 2 and first(opening, *TIME_KEYS):
-        times = [as_time(first(as_object(entry), *TIME_KEYS)) for entry in entries]
-        if times[0] > times[-1] > 0 and times == sorted(times, reverse=True):  # as APIs list them
+    if "role" not in opening:
+        entries = as_entries(entries, options.columns)
+    if len(opening) > 2 and not opening.keys().isdisjoint(TIME_KEYS):
+        written = [as_text(first(as_object(entry), *TIME_KEYS)) for entry in entries]
+        times = [time for text in written if (time := as_time(text))]
+        if not times and not is_from_user(opening) and is_from_user(entries[-1]):
+            times = read_times(written, "", caveats)
+        if times and times[0] > times[-1] and times == sorted(times, reverse=True):  # as APIs list them
             entries = entries[::-1]
-    messages = read_entries(entries, options.speakers)
+    messages = read_entries(entries, options.speakers, caveats)
     return system_as_assistant(messages) if "speaker" in opening else messages
 
 
 def read_chat(record: Json, options: ReadOptions) -> list[Conversation]:
     if (key := list_key(record)) is None:
         raise InputError("has no list of messages.", 'A record looks like {"id": "c1", "messages": [...]}.')
-    messages = _listed_messages(record[key], options)
+    caveats: list[str] = []
+    messages = listed_messages(record[key], options, caveats)
     if len(record) == 2 and type(name := record.get("id")) is str and messages:  # plain, with no metadata
-        return [Conversation(name.strip(), tuple(messages))]
+        return [Conversation(name.strip(), tuple(messages), caveats=counted(caveats))]
     used = [key, *_NOT_METADATA]
     if (system := first(record, *_SYSTEM_KEYS)) and not (messages and messages[0].role == "system"):
         messages.insert(0, Message("system", read_content(system).text))
@@ -65,13 +77,19 @@ def read_chat(record: Json, options: ReadOptions) -> list[Conversation]:
         used += _QUESTION_KEYS
         reply_keys += ("answer", "reply")
     if messages[-1].role != "assistant":  # preference and evaluation files keep the last reply apart
-        messages += output_messages(first(record, *reply_keys))
+        messages += output_messages(first(record, *reply_keys), caveats)
         used += reply_keys
+    if not any(message.tool_calls for message in messages):
+        caveats += [UNPLACED_TOOL] * len(listed_calls(record))
     id_keys = (options.columns["id"],) if "id" in options.columns else ID_KEYS
     id_key = next((key for key in id_keys if as_id(record.get(key))), "")
     name = record[id_key].strip() if type(record.get(id_key)) is str else as_id(record.get(id_key))
     metadata = other_fields(record, [*used, "id"] if id_key == "id" else used)
-    return [Conversation(name, tuple(messages), metadata, record.get("reconstructed") is True)]
+    name = name or loose_id(record)
+    reconstructed = record.get("reconstructed") is True
+    second = listed_messages(as_list(record.get(PAIR_KEYS[1])), options, caveats) if key in PAIR_KEYS else []
+    other = Conversation("", tuple(second)) if second else None
+    return [Conversation(name, tuple(messages), metadata, reconstructed, counted(caveats), other)]
 
 
 FORMAT = Format("chat", lambda record: list_key(record) is not None, read_chat)

@@ -11,9 +11,10 @@ from voirdire.tables.cells import RATER_NAMES, name_key
 # For each meaning, the usual names with the surest first.
 USUAL = {
     "id": "conversationid convid dialogueid dialogid sessionid threadid chatid ticketid caseid "
-    "interactionid callid transcriptid conversation dialogue session thread ticket id",
-    "role": "role speakerrole sendertype authortype speaker direction sender from author actor participant "
-    "who source type",
+    "interactionid callid transcriptid conversation dialogue session thread ticket "
+    "mlflowtracesession id",
+    "role": "role speakerrole fromrole sendertype authortype speaker direction sender from author actor "
+    "participant who source type",
     "text": "text content message utterance messagetext utterancetext body value msg parts",
     "user": "usermessage userinput usertext userutterance userquery userquestion customermessage requesttext "
     "inputtext utterancetext question query prompt input request instruction utterance message text "

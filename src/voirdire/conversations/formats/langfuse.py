@@ -1,6 +1,12 @@
 """Langfuse traces and observations, from its API, its table exports and its single-trace download."""
 
-from voirdire.conversations.formats.attributes import kind_of, span_metadata
+from voirdire.conversations.formats.attributes import (
+    CALL_ID_KEYS,
+    TOOL_NAME_KEYS,
+    kind_of,
+    marks_tool_failure,
+    span_metadata,
+)
 from voirdire.conversations.formats.base import Format
 from voirdire.conversations.keys import conversation_of, real_id
 from voirdire.conversations.options import ReadOptions
@@ -49,13 +55,15 @@ def _observation(record: Json, trace: str, options: ReadOptions) -> Span:
     span = _span(record, trace, as_id(record.get("id")), options)
     attributes = as_object(as_object(unwrap(record.get("metadata"))).get("attributes"))
     span.parent = as_id(first(record, "parentObservationId", "parent_observation_id")) or _root_id(trace)
-    span.kind = kind_of(record.get("type"))
+    tool = as_text(first(attributes, *TOOL_NAME_KEYS))
+    span.kind = kind_of(record.get("type")) or ("tool" if tool else "")
     span.start = as_time(first(record, "startTime", "start_time"))
     span.end = as_time(first(record, "endTime", "end_time"))
     span.failed = record.get("level") == "ERROR"
     if span.kind == "tool":
-        span.name = as_text(attributes.get("gen_ai.tool.name")) or span.name
-        span.call_id = as_id(attributes.get("gen_ai.tool.call.id"))
+        span.name = tool or span.name
+        span.call_id = as_id(first(attributes, *CALL_ID_KEYS))
+        span.failed |= marks_tool_failure(attributes)
     return span
 
 

@@ -36,7 +36,7 @@ def read_request(request: Json, options: ReadOptions) -> Iterator[Span | InputEr
         body = as_object(json_in(any_value(raw.get("body"))))
         time = as_time(first(raw, "timeUnixNano", "time_unix_nano"))
         time = time or as_time(first(raw, "observedTimeUnixNano", "observed_time_unix_nano"))
-        if added := add_event(span, name, time, body or own):
+        if name != "exception" and (added := add_event(span, name, time, body or own)):
             attributes |= own | added
         elif span.events:
             attributes |= {key: value for key, value in own.items() if body and key != "event.name"}

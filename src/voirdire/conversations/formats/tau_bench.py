@@ -1,6 +1,7 @@
 """Results of tau-bench and tau2-bench. The expected answers that they hold stay out of the conversation."""
 
-from voirdire.conversations.dialects.entries import read_entries
+from voirdire.conversations.caveats import USERS_TOOL, counted
+from voirdire.conversations.dialects.lists import read_entries
 from voirdire.conversations.formats.base import Format, other_fields
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
@@ -23,9 +24,10 @@ def _read(trial: Json, options: ReadOptions) -> list[Conversation]:
         entry
         for bundle in objects(first(trial, "traj", "messages"))
         for entry in objects(bundle.get("tool_messages")) or [bundle]
-        if not _is_the_users_tool(entry)
     ]
-    if not (messages := read_entries(entries, options.speakers)):
+    caveats = [USERS_TOOL for entry in entries if _is_the_users_tool(entry)]
+    entries = [entry for entry in entries if not _is_the_users_tool(entry)]
+    if not (messages := read_entries(entries, options.speakers, caveats)):
         raise InputError(
             f"has no messages for task {as_id(trial.get('task_id'))}.", "Voice runs are not read."
         )
@@ -34,7 +36,7 @@ def _read(trial: Json, options: ReadOptions) -> list[Conversation]:
         metadata["reward"] = reward
     # Task numbers repeat across domains and models.
     name = f"{as_id(trial.get('task_id'))}-{as_id(trial.get('trial')) or 0}-{digest(messages)[:8]}"
-    return [Conversation(as_id(trial.get("id")) or name, tuple(messages), metadata)]
+    return [Conversation(as_id(trial.get("id")) or name, tuple(messages), metadata, caveats=counted(caveats))]
 
 
 FORMAT = Format("tau-bench", _recognises, _read)

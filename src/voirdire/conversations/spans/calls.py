@@ -1,14 +1,13 @@
-"""The model calls of one trace, without copies, strung into threads that each continue one history."""
+"""The model calls of one trace, each once, and the tree of spans that they hang in."""
 
-from bisect import bisect_left
 from dataclasses import dataclass, field
-from itertools import accumulate
 
 from msgspec.structs import replace
 
 from voirdire.conversations.dialects.payloads import (
     input_messages,
     is_cut_short,
+    names_speakers,
     output_messages,
     structured_reply,
 )
@@ -32,16 +31,27 @@ class Call:
     outputs: list[Message]
     scope: "Call | None" = None
     """The outermost span around it that has the user's question."""
+    history_caveats: list[str] = field(default_factory=list)
+    """Those of the inputs, which the next call's inputs repeat."""
+    caveats: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, span: Span) -> "Call":
-        given = [event.entry for event in span.events if not event.is_output]
-        made = [event.entry for event in span.events if event.is_output]
-        inputs = input_messages(given, span.system) or input_messages(span.input, span.system)
-        outputs = output_messages(made) or output_messages(span.output)
-        if span.kind == "model" and not outputs:
-            outputs = structured_reply(span.output)
-        return cls(span, _unmasked(inputs), outputs)
+        call = cls(span, [], [])
+        if span.events:
+            given = [event.entry for event in span.events if not event.is_output]
+            call.inputs = input_messages(given, call.history_caveats, span.system)
+            call.outputs = output_messages([e.entry for e in span.events if e.is_output], call.caveats)
+        call.inputs = _unmasked(call.inputs or input_messages(span.input, call.history_caveats, span.system))
+        call.outputs = call.outputs or output_messages(span.output, call.caveats)
+        if span.kind == "model" and not call.outputs:
+            call.outputs = structured_reply(span.output)
+        return call
+
+    @property
+    def is_bare(self) -> bool:
+        """Its input is no messages with roles: at most a text that is taken for the user's."""
+        return not self.span.events and not names_speakers(self.span.input)
 
     @property
     def question(self) -> str:
@@ -73,15 +83,6 @@ def _unmasked(messages: list[Message]) -> list[Message]:
         for at, m in enumerate(messages)
         if not (m.role == "user" and m.text.startswith("For context:\n["))
     ]
-
-
-@dataclass(eq=False)
-class Thread:
-    calls: list[Call]
-
-    @property
-    def scope(self) -> Call | None:
-        return self.calls[0].scope
 
 
 @dataclass
@@ -134,15 +135,13 @@ def distinct_calls(tree: Tree, hidden: set[str]) -> list[Call]:
     for span in reversed(tree.top_down):
         if span.id in hidden:
             continue
-        if span.kind == "model":
-            call = Call.of(span)
-            # An agent may hand over within its call's span, which is then no mere wrapper.
-            if (call.inputs or call.outputs or call.is_cut) and (
-                span.id not in below or call.tools_called - below[span.id]
-            ):
-                calls[span.id] = call
-                if call.inputs and call.outputs:
-                    below.setdefault(span.id, set()).update(call.tools_called)
+        call = Call.of(span) if span.kind == "model" else None
+        has_content = call and (call.inputs or call.outputs or call.is_cut) and not _is_flattened(call, tree)
+        # An agent may hand over within its call's span, which is then no mere wrapper.
+        if call and has_content and (span.id not in below or call.tools_called - below[span.id]):
+            calls[span.id] = call
+            if call.inputs and call.outputs:
+                below.setdefault(span.id, set()).update(call.tools_called)
         if span.id in below and (parent := tree.parents.get(span.id)):
             below.setdefault(parent.id, set()).update(below[span.id])
     distinct: list[Call] = []
@@ -154,61 +153,17 @@ def distinct_calls(tree: Tree, hidden: set[str]) -> list[Call]:
     return distinct
 
 
+def _is_flattened(call: Call, tree: Tree) -> bool:
+    """An inner layer that logs as one text the messages which the layer around it keeps apart."""
+    parent = tree.parents.get(call.span.id)
+    if parent is None or parent.kind != "model" or not call.is_bare or (outer := Call.of(parent)).is_bare:
+        return False
+    return bool(outer.outputs) and not call.tools_called and call.reply in ("", outer.reply)
+
+
 def _is_copy(call: Call, earlier: Call) -> bool:
     is_same_response = bool(call.span.response) and call.span.response == earlier.span.response
     if not (is_same_response or call.span.start < earlier.span.end):
         return False
     outputs, earlier_outputs = (list(map(message_key, c.outputs)) for c in (call, earlier))
     return call.question == earlier.question and outputs == earlier_outputs
-
-
-def string_threads(calls: list[Call]) -> list[Thread]:
-    threads: list[Thread] = []
-    waiting: dict[str, Thread] = {}
-    for call in calls:
-        thread = next((waiting[mark] for mark in _answers(call) if mark in waiting), None)
-        if thread is None:
-            threads.append(thread := Thread([]))
-        if thread.calls and (last := thread.calls[-1]).span.failed and last.inputs == call.inputs:
-            last.outputs = []  # what was streamed before the failure
-        thread.calls.append(call)
-        waiting |= dict.fromkeys(_leaves(call), thread)
-    return threads
-
-
-def _leaves(call: Call) -> list[str]:
-    """The marks by which a later call can show that it continues this one."""
-    marks = [f"response {call.span.response}"] if call.span.response else []
-    marks += [f"call {c.id}" for message in call.outputs for c in message.tool_calls if c.id]
-    marks += [message_key(message) for message in call.outputs[-1:]]
-    marks += [f"after {call.question}"] if call.outputs else []
-    return marks if call.outputs and not call.span.failed else [*marks, f"retry {call.question}"]
-
-
-def _answers(call: Call) -> list[str]:
-    marks = [f"response {call.span.previous_response}"]
-    marks += [f"call {message.call_id}" for message in reversed(call.inputs) if message.call_id]
-    if (reply := last_index(call.inputs, "assistant")) >= 0:
-        marks.append(message_key(call.inputs[reply]))
-        if (asked := last_index(call.inputs[:reply], "user")) >= 0:
-            marks.append(f"after {call.inputs[asked].text.strip()}")
-    return [*marks, f"retry {call.question}"]
-
-
-def without_subagents(threads: list[Thread], tools: list[Span]) -> list[Thread]:
-    """Leave out each thread that runs while another waits for a tool, wherever its spans hang."""
-    waits = [
-        (asking.span.start, resuming.span.start)
-        for thread in threads
-        for asking, resuming in zip(thread.calls, thread.calls[1:], strict=False)
-        if asking.tools_called
-    ]
-    waits = sorted(waits + [(tool.start, tool.end) for tool in tools])
-    latest_end = list(accumulate((end for _, end in waits), max))
-
-    def runs_in_a_wait(thread: Thread) -> bool:
-        start, last = thread.calls[0].span.start, thread.calls[-1].span
-        began = bisect_left(waits, (start, 0))
-        return began > 0 and start < latest_end[began - 1] >= max(last.start, last.end)
-
-    return [thread for thread in threads if not runs_in_a_wait(thread)] or threads

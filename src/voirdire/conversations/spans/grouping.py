@@ -9,10 +9,11 @@ from operator import itemgetter
 import msgspec
 from msgspec.structs import replace
 
+from voirdire.conversations.caveats import without_messages
 from voirdire.conversations.fragments import FragmentWatch
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
-from voirdire.conversations.spans.joining import join_fragments, may_be_no_turn
+from voirdire.conversations.spans.joining import join_fragments
 from voirdire.conversations.spans.linking import Linker, replayed
 from voirdire.conversations.spans.model import Fragment, Span
 from voirdire.conversations.spans.trace import read_trace
@@ -60,7 +61,7 @@ class Grouping:
         self._summary = summary
         self._query = _NAMED
         self._named = self._unnamed = self._lone_turns = 0
-        self._silent = self._cut = self._mixed = self._doubtful = 0
+        self._silent = 0
         self._watch = FragmentWatch()
         database.executescript(_SCHEMA)
 
@@ -69,11 +70,9 @@ class Grouping:
 
     def add_fragment(self, fragment: Fragment, place: int = 0) -> None:
         """`place` in the input orders fragments that have the same time and as much history."""
-        self._summary.side_calls += fragment.side_calls
-        self._cut += fragment.cut
-        self._mixed += fragment.mixed
         if not fragment.messages:
             self._silent += 1
+            self._summary.note(fragment.history_caveats | fragment.own_caveats())
             return
         if fragment.conversation:
             self._named += 1
@@ -96,22 +95,8 @@ class Grouping:
             self._link(trusts_ids=not (reason and self._options.reconstruct))
         if reason and not self._options.reconstruct:
             self._summary.fragments = f"each trace has an id of its own, and {reason}"
-        warn = self._summary.warnings.append
         if self._silent:
-            warn(
-                f"{self._silent:,} of {self._summary.traces:,} traces hold no messages. If they are "
-                "conversations, turn on content capture in the instrumentation, and export its log records."
-            )
-        if self._cut:
-            warn(
-                f"The tracer dropped or cut attributes in {self._cut:,} traces, so messages may be missing. "
-                "Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT or OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT."
-            )
-        if self._mixed:
-            warn(
-                f"{self._mixed:,} traces hold calls with different conversation ids, and each is read as one "
-                "conversation. Start a trace for each conversation or turn."
-            )
+            self._summary.warnings.append(without_messages(self._silent, self._summary.traces))
 
     def _traces(self, places: deque[int]) -> Iterator[list[bytes]]:
         rows = self._database.execute("SELECT trace, rowid, body FROM spans ORDER BY trace")
@@ -156,19 +141,8 @@ class Grouping:
         rows = self._database.execute(_IN_ORDER.format(self._query))
         for (name, pieced, unnamed), group in groupby(rows, itemgetter(0, 1, 2)):
             reconstructed = bool(pieced or (unnamed and self._options.reconstruct))
-            yield join_fragments(name, self._fragments(row[3] for row in group), reconstructed=reconstructed)
-        if self._doubtful:
-            self._summary.warnings.append(
-                f"{self._doubtful:,} traces quote the last reply as the user's words, or run during another. "
-                "They are read as turns, and may be templates, title writers or sub-agents. Record each "
-                "turn's input and output on a root span, with such calls under it."
-            )
-
-    def _fragments(self, rows: Iterable[int]) -> Iterator[Fragment]:
-        earlier = None
-        for fragment in map(self._load, rows):
-            self._doubtful += earlier is not None and may_be_no_turn(fragment, earlier)
-            yield (earlier := fragment)
+            fragments = (self._load(row[3]) for row in group)
+            yield join_fragments(name, fragments, reconstructed=reconstructed)
 
     def _load(self, row: int) -> Fragment:
         (body,) = self._database.execute("SELECT body FROM fragments WHERE rowid = ?", (row,)).fetchone()

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from voirdire.conversations.caveats import CUT, MIXED, SIDE_CALL
 from voirdire.conversations.model import Message
 from voirdire.encoding import encode
 
@@ -75,6 +76,15 @@ class Fragment(Struct, omit_defaults=True):
     """Its calls have different conversation ids."""
     is_last: bool = False
     """The app said that the conversation is over."""
+    name: str = ""
+    """Of its outermost span."""
+    caveats: dict[str, int] = {}
+    history_caveats: dict[str, int] = {}
+    """Those of the calls' inputs, which other fragments may repeat."""
+
+    def own_caveats(self) -> dict[str, int]:
+        counts = {SIDE_CALL: self.side_calls, CUT: int(self.cut), MIXED: int(self.mixed)}
+        return {kind: count for kind, count in counts.items() if count} | self.caveats
 
 
 def merge_pieces(pieces: Iterable[Span]) -> list[Span]:

@@ -65,7 +65,13 @@ def _conversation(record: _Record) -> Conversation:
             messages.append(_NEXT_STEP)
         messages.append(message)
     domain = record.data_source.rpartition("_")[2]
-    return from_record({"id": record.id, "messages": messages, "metadata": {"domain": domain}})
+    read = from_record({"id": record.id, "messages": messages, "metadata": {"domain": domain}})
+    # The steps were labelled as published, with the agents' reasoning, which a reader of logs leaves out.
+    steps = (message.get("content") or "" for message in messages if message["role"] == "assistant")
+    published = (
+        msgspec.structs.replace(m, text=next(steps)) if m.role == "assistant" else m for m in read.messages
+    )
+    return Conversation(read.id, tuple(published), read.metadata)
 
 
 def _votes(record: _Record) -> list[Vote]:

@@ -1,0 +1,156 @@
+"""A list of entries. What an entry is may depend on those around it, as a result does on its call."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from voirdire.conversations.caveats import EVENT, REASONING, unknown
+from voirdire.conversations.dialects import entries
+from voirdire.conversations.dialects.attachments import ATTACHMENT_KEYS
+from voirdire.conversations.dialects.blocks import REASONING_TYPES, unwrap_blocks
+from voirdire.conversations.dialects.markup import calls_in_text, may_hold_markup
+from voirdire.conversations.dialects.reprs import read_repr
+from voirdire.conversations.dialects.roles import Speakers, role_of, unknown_speaker, usual_role
+from voirdire.conversations.model import Message
+from voirdire.conversations.values import Json, as_object, as_text, first, json_in
+from voirdire.errors import InputError
+
+_SPOKEN = frozenset({"user", "assistant", "system"})
+_BLANK_REPLY = Message("assistant")
+_EVENT_TYPES = ("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "RemoveMessage", "remove")
+
+
+def read_entries(listed: Iterable[Any], speakers: Speakers, caveats: list[str]) -> list[Message]:
+    """Raises InputError where words would be lost. Whatever else is left out is added to `caveats`."""
+    messages: list[Message] = []
+    for entry in listed:
+        if type(entry) is dict and len(entry) == 2 and not speakers:  # nearly every entry of most logs
+            role, text = entry.get("role"), entry.get("content")
+            if type(text) is str and type(role) is str and role in _SPOKEN and not may_hold_markup(text):
+                messages.append(Message(role, text))  # type: ignore[arg-type]
+                continue
+        if _is_nested(entry):
+            messages += read_entries(entry, speakers, caveats)
+        else:
+            _extend(messages, _read_entry(_checked(entry), messages, speakers, caveats))
+    return messages
+
+
+def read_logged_entries(listed: Iterable[Any], caveats: list[str]) -> list[Message]:
+    """As `read_entries`, for what instrumentation logged: nothing is refused, and blanks are passed over."""
+    messages: list[Message] = []
+    for value in listed:
+        if _is_nested(value):
+            messages += read_logged_entries(value, caveats)
+            continue
+        entry = entries.bare(read_repr(value) if type(value) is str else value)
+        if type(content := entry.get("content")) is str:
+            entry = entry | {"content": unwrap_blocks(content)}
+        try:
+            _extend(messages, _read_logged_entry(entry, messages, caveats))
+        except InputError:
+            speaker = entries.speaker_of(entry)
+            caveats += [unknown(f"the role '{speaker[:40]}'" if speaker else "no role")] * bool(value)
+    kept: list[Message] = []
+    for message in messages:
+        if message.role != "assistant" or message.text.strip() or message.attachments:
+            kept.append(message)
+        elif message.tool_calls and kept and kept[-1].role == "assistant":
+            # One reply's calls come back in the next input as separate items, or as one.
+            kept[-1] = replace(kept[-1], tool_calls=kept[-1].tool_calls + message.tool_calls)
+        elif message.tool_calls:
+            kept.append(message)
+    return kept
+
+
+def _is_nested(entry: Any) -> bool:
+    return type(entry) is list and bool(entry) and all(type(inner) in (dict, list) for inner in entry)
+
+
+def _checked(value: Any) -> Json:
+    entry = entries.bare(value)
+    if not entry:
+        cause = f"has {as_text(value)[:40] or 'null'} where a message should be."
+        raise InputError(cause, 'A message looks like {"role": "user", "content": "Hello"}.')
+    if _is_hollow_question(entry):
+        cause = f"has a message with no text under a usual name. It has: {', '.join(list(entry)[:30])}."
+        raise InputError(cause, "Put the text under 'content'.")
+    return entry
+
+
+def _read_logged_entry(entry: Json, earlier: list[Message], caveats: list[str]) -> list[Message]:
+    speaker = entries.speaker_of(entry)
+    if speaker not in _SPOKEN and "role" in entry and not entries.is_entry(entry):
+        # LangChain for JavaScript logs the name of an agent, or of a tool, as the role.
+        if entries.listed_calls(entry):
+            entry = entry | {"role": "assistant"}
+        elif earlier and _awaits_result(earlier[-1]) and speaker not in REASONING_TYPES:
+            entry = entry | {"role": "tool", "name": speaker}
+    if entry and (not speaker or ("role" not in entry and _is_hollow_question(entry))):
+        raise unknown_speaker(speaker)
+    messages = _read_entry(entry, earlier, {}, caveats)
+    if len(messages) != 1:
+        return messages
+    (message,) = messages
+    if message.role == "user" and not message.shown and earlier and _awaits_result(earlier[-1]):
+        caveats.append(unknown("no content where a tool's result should be"))
+        return []
+    if message.role in ("assistant", "tool") and message.text.startswith(("[", "{")):
+        is_result = message.role == "tool" and (message.call_id or (earlier and earlier[-1].tool_calls))
+        if not is_result and (calls := calls_in_text(message.text, expected=False)[1]):
+            return [Message("assistant", tool_calls=message.tool_calls or calls)]
+    return messages
+
+
+def _is_hollow_question(entry: Json) -> bool:
+    is_users = usual_role(entries.speaker_of(entry)) == "user"
+    return is_users and entry.keys().isdisjoint(entries.CONTENT_KEYS + ATTACHMENT_KEYS)
+
+
+def _awaits_result(message: Message) -> bool:
+    return bool(message.tool_calls) or message.role == "tool" or message == _BLANK_REPLY
+
+
+def _read_entry(entry: Json, earlier: list[Message], speakers: Speakers, caveats: list[str]) -> list[Message]:
+    speaker = entries.speaker_of(entry)
+    if speaker not in _SPOKEN:
+        if entries.is_item(entry):
+            return entries.read_item(entry, caveats)
+        if entries.is_call(entry):
+            return entries.read_calling_entry(entry)
+    if role := role_of(speaker, speakers):
+        return entries.read_message(role, entry, caveats)
+    if _answers_a_call(entry, speaker, earlier):
+        named = {"name": speaker} if "role" in entry else {}
+        return entries.read_message("tool", named | entry, caveats)
+    content = entries.content_of(entry)
+    if speaker in REASONING_TYPES or speaker in _EVENT_TYPES:
+        caveats.append(REASONING if speaker in REASONING_TYPES else EVENT)
+    elif speaker == entry.get("type") and type(content) is not str:
+        caveats.append(unknown(f"the type '{speaker[:40]}'"))
+    elif speaker or content or entry.keys().isdisjoint(entries.SPEAKER_KEYS):  # and not a form's blank row
+        raise unknown_speaker(speaker) if entry else InputError("has an entry that is no message.")
+    return []
+
+
+def _answers_a_call(entry: Json, speaker: str, earlier: list[Message]) -> bool:
+    if first(as_object(entry.get("additional_kwargs")) | entry, "tool_call_id", "tool_use_id"):
+        return True
+    asking = next((message for message in reversed(earlier) if message.role != "tool"), _BLANK_REPLY)
+    return any(call.name == speaker for call in asking.tool_calls)
+
+
+def _extend(messages: list[Message], more: list[Message]) -> None:
+    if more and more[0].role == "tool" and messages:
+        last = messages[-1]
+        if last.role == "assistant" and not last.tool_calls:  # a result shows that the text was a call
+            text, calls = calls_in_text(last.text, expected=True)
+            messages[-1] = replace(last, text=text, tool_calls=calls)
+        elif last.role == "tool" and last.call_id and _as_result(last) == _as_result(more[0]):
+            messages.pop()  # it was logged with its call as well
+    messages += more
+
+
+def _as_result(message: Message) -> tuple[str | None, Any]:
+    return message.call_id, json_in(message.text)

@@ -1,0 +1,77 @@
+"""What stands in a model's text and was never said to the user: its reasoning, and its tool calls."""
+
+import re
+from typing import Any
+
+from voirdire.conversations.dialects.tools import read_call
+from voirdire.conversations.model import ToolCall
+from voirdire.conversations.values import as_list, as_object, first, json_in, unwrap
+
+_TAGS = r"(?:\w{1,10}:)?(?:think|thinking|thought|reasoning|scratchpad)"
+_OPENS = rf"<{_TAGS}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis<\|message\|>"
+_CLOSES = (
+    rf"</{_TAGS}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>"
+    r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
+)
+_MARK = re.compile(rf"(?P<code>```.*?```|`[^`\n]*`)|(?P<opens>{_OPENS})|{_CLOSES}", re.I | re.DOTALL)
+_CLOSING = re.compile(_CLOSES, re.IGNORECASE)
+_ANY_MARK = re.compile(f"{_OPENS}|{_CLOSES}", re.IGNORECASE)
+_TAGGED_CALL = re.compile(r"<(tool_call|function_call)>((?:(?!<\1>).)*?)</\1>", re.DOTALL)
+_TAGGED_RESULT = re.compile(r"\s*<tool_response>((?:(?!<tool_response>).)*?)</tool_response>\s*", re.DOTALL)
+
+
+def may_hold_markup(text: str) -> bool:
+    return "<" in text or "[" in text or "◁" in text
+
+
+def without_reasoning(text: str) -> str:
+    """`text` itself if it holds none. A tag that is quoted as code is not reasoning."""
+    if not may_hold_markup(text) or not _ANY_MARK.search(text):
+        return text
+    kept: list[str] = []
+    start = at = 0
+    while mark := _MARK.search(text, at):
+        at = mark.end()
+        if mark["code"]:
+            continue
+        before = text[start : mark.start()]
+        if mark["opens"]:
+            closing = _CLOSING.search(text, at)
+            if not closing and before.rpartition("\n")[2].strip():
+                break  # a tag that is only spoken of. One that starts a line was cut off while thinking
+            kept.append(before)
+            start = at = closing.end() if closing else len(text)
+        elif not start:  # the chat template opened it
+            start = at
+    return "".join([*kept, text[start:]]).strip() if start else text
+
+
+def calls_in_text(text: str, *, expected: bool) -> tuple[str, tuple[ToolCall, ...]]:
+    """The words and the calls of a reply whose calls were logged as text.
+
+    `expected` says that the log shows a call here, by a finish reason or a result that follows.
+    Otherwise only a provider's exact form counts, since a reply may be JSON of the app's own.
+    """
+    if "<" in text and (tagged := [json_in(found[2].strip()) for found in _TAGGED_CALL.finditer(text)]):
+        if expected and all(_is_call(value, expected=True) for value in tagged):
+            return _TAGGED_CALL.sub("", text).strip(), tuple(map(read_call, tagged))
+    elif text.startswith(("[", "{")):
+        value = unwrap(text)
+        listed = as_list(first(as_object(value), "tool_calls", "toolCalls") or value) or [value]
+        if all(_is_call(value, expected=expected) for value in listed):
+            return "", tuple(map(read_call, listed))
+    return text, ()
+
+
+def _is_call(value: Any, *, expected: bool) -> bool:
+    call = as_object(value)
+    if not expected:
+        return ("id" in call and "name" in as_object(call.get("function"))) or "toolCallId" in call
+    return "name" in as_object(call.get("function")) or type(first(call, "name", "toolName", "tool")) is str
+
+
+def tagged_results(text: str) -> list[str]:
+    """The results in a message that holds nothing but `<tool_response>` tags."""
+    if not text.lstrip().startswith("<tool_response>") or _TAGGED_RESULT.sub("", text):
+        return []
+    return [found[1].strip() for found in _TAGGED_RESULT.finditer(text)]

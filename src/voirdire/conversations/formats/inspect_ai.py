@@ -1,0 +1,81 @@
+"""The samples of an Inspect log. Their targets and scores stay out of the conversation."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from voirdire.conversations.caveats import counted
+from voirdire.conversations.dialects.lists import read_entries
+from voirdire.conversations.formats.base import Format
+from voirdire.conversations.model import Conversation
+from voirdire.conversations.options import ReadOptions
+from voirdire.conversations.values import Json, as_id, as_object, as_text, is_brief, objects
+from voirdire.errors import InputError
+
+_KEPT_APART = "attachment://"
+
+
+def sample_id(evaluation: Json, sample: Json) -> str:
+    """Sample ids repeat across tasks, epochs and evaluations, and a folder of logs holds many of each."""
+    parts = (
+        evaluation.get("task"),
+        sample.get("id"),
+        sample.get("epoch"),
+        as_id(evaluation.get("eval_id"))[:8],
+    )
+    return "-".join(filter(None, map(as_id, parts)))
+
+
+def _recognises(record: Json) -> bool:
+    return "eval" in record and "task" in as_object(record["eval"])
+
+
+def _read(log: Json, options: ReadOptions) -> Iterator[Conversation | InputError]:
+    if not (samples := objects(log.get("samples"))):
+        raise InputError("is an Inspect log with no samples.", "Run the evaluation without --no-log-samples.")
+    for sample in samples:
+        try:
+            yield _conversation(as_object(log.get("eval")), sample, options)
+        except InputError as error:
+            yield error
+
+
+def _conversation(evaluation: Json, sample: Json, options: ReadOptions) -> Conversation:
+    caveats: list[str] = []
+    entries = [
+        _entry(_resolved(m, as_object(sample.get("attachments")))) for m in objects(sample.get("messages"))
+    ]
+    if not (messages := read_entries(entries, options.speakers, caveats)):
+        raise InputError(f"has no messages for sample {as_id(sample.get('id'))}.")
+    fields = {
+        "task": evaluation.get("task"),
+        "model": evaluation.get("model"),
+        "sample_id": sample.get("id"),
+        "task_id": f"{as_id(evaluation.get('task'))} {as_id(sample.get('id'))}",
+        "trial": sample.get("epoch"),
+        "error": as_object(sample.get("error")).get("message"),
+    }
+    metadata = as_object(sample.get("metadata")) | {
+        k: value for k, value in fields.items() if is_brief(value)
+    }
+    return Conversation(sample_id(evaluation, sample), tuple(messages), metadata, caveats=counted(caveats))
+
+
+def _entry(message: Json) -> Json:
+    if message.get("role") != "tool":
+        return message
+    error = as_text(as_object(message.get("error")).get("message"))
+    return message | {"name": message.get("function"), "content": message.get("content") or error}
+
+
+def _resolved(value: Any, kept_apart: Json) -> Any:
+    """Inspect keeps a long text once, and refers to it."""
+    if type(value) is dict and kept_apart:
+        return {key: _resolved(inner, kept_apart) for key, inner in value.items()}
+    if type(value) is list:
+        return [_resolved(inner, kept_apart) for inner in value]
+    if type(value) is str and value.startswith(_KEPT_APART):
+        return kept_apart.get(value.removeprefix(_KEPT_APART), value)
+    return value
+
+
+FORMAT = Format("inspect", _recognises, _read)

@@ -1,0 +1,136 @@
+"""The model calls of one trace, strung into threads that each continue one history."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import accumulate, islice, takewhile
+
+from voirdire.conversations.caveats import INNER_PROMPT
+from voirdire.conversations.spans.calls import Call, is_handover
+from voirdire.conversations.spans.history import last_index, message_key
+from voirdire.conversations.spans.model import Span
+
+_MOST_BLOCKS = 10
+
+
+@dataclass(eq=False)
+class Thread:
+    calls: list[Call]
+
+    @property
+    def scope(self) -> Call | None:
+        return self.calls[0].scope
+
+    @property
+    def question(self) -> str:
+        return next((call.question for call in reversed(self.calls) if call.question), "")
+
+
+def string_threads(calls: list[Call], tools: list[Span]) -> list[Thread]:
+    if len(calls) == 1:
+        return [Thread(calls)]
+    threads: list[Thread] = []
+    waiting: dict[str, Thread] = {}
+    looping: Thread | None = None  # the thread that waits for a tool, or else the latest
+    in_a_tool = _within([(tool.start, tool.end) for tool in tools if not is_handover(tool.name)])
+    for at, call in enumerate(calls):
+        thread = next((waiting[mark] for mark in _answers(call) if mark in waiting), None)
+        if looping and thread in (None, looping) and _takes_up(looping, calls, at, in_a_tool):
+            thread = looping
+            _keep_only_results(call, looping.calls[-1])
+        if thread is None:
+            threads.append(thread := Thread([]))
+        if looping is None or call.tools_called or not looping.calls[-1].tools_called:
+            looping = thread
+        if thread.calls and (last := thread.calls[-1]).span.failed and last.inputs == call.inputs:
+            last.outputs = []  # what was streamed before the failure
+        thread.calls.append(call)
+        waiting |= dict.fromkeys(_leaves(call), thread)
+    return threads
+
+
+def _takes_up(thread: Thread, calls: list[Call], at: int, in_a_tool: Callable[[int, int], bool]) -> bool:
+    """Whether a call is the next step of an agent's loop, although its input lacks the last step."""
+    call, last, opening = calls[at], thread.calls[-1], thread.calls[0]
+    if not last.outputs or call.scope is not last.scope or in_a_tool(call.span.start, call.span.end):
+        return False
+    has_no_other_question = call.question in ("", thread.question)
+    if call.inputs and call.inputs[-1].role == "tool":
+        asking = last_index(call.inputs, "assistant")
+        has_call = asking > last_index(call.inputs, "user") and call.inputs[asking].tool_calls
+        return bool(last.tools_called) and has_no_other_question and not has_call
+    if not (last.tools_called or ((call.scope or not call.question) and _leads_to_a_tool(calls, at))):
+        return False
+    if last_index(call.inputs, "assistant") >= 0 or not _is_same_step(call, opening):
+        return False
+    return has_no_other_question or (call.is_bare and not opening.is_bare)
+
+
+def _is_same_step(call: Call, other: Call) -> bool:
+    return call.span.name == other.span.name and call.system in ("", other.system)
+
+
+def _leads_to_a_tool(calls: list[Call], at: int) -> bool:
+    """Some tracers log each block of a reply as a call."""
+    alike = takewhile(lambda later: later.inputs == calls[at].inputs, calls[at : at + _MOST_BLOCKS])
+    return any(later.tools_called for later in alike)
+
+
+def _keep_only_results(call: Call, last: Call) -> None:
+    asked = sum(len(message.tool_calls) for message in last.outputs)
+    results = list(islice(takewhile(lambda message: message.role == "tool", reversed(call.inputs)), asked))
+    if call.question and call.is_bare:
+        call.caveats.append(INNER_PROMPT)
+    call.inputs = results[::-1]
+
+
+def _leaves(call: Call) -> list[str]:
+    """The marks by which a later call can show that it continues this one."""
+    marks = [f"response {call.span.response}"] if call.span.response else []
+    marks += [f"call {c.id}" for message in call.outputs for c in message.tool_calls if c.id]
+    marks += [message_key(message) for message in call.outputs[-1:]]
+    marks += [f"after {call.question}"] if call.outputs else []
+    return marks if call.outputs and not call.span.failed else [*marks, f"retry {call.question}"]
+
+
+def _answers(call: Call) -> list[str]:
+    marks = [f"response {call.span.previous_response}"]
+    marks += [f"call {message.call_id}" for message in reversed(call.inputs) if message.call_id]
+    if (reply := last_index(call.inputs, "assistant")) >= 0:
+        marks.append(message_key(call.inputs[reply]))
+        if (asked := last_index(call.inputs[:reply], "user")) >= 0:
+            marks.append(f"after {call.inputs[asked].text.strip()}")
+    return [*marks, f"retry {call.question}"]
+
+
+def without_subagents(threads: list[Thread], tools: list[Span]) -> list[Thread]:
+    """Leave out each thread that runs while another waits for a tool, wherever its spans hang."""
+    if len(threads) < 2:
+        return threads
+    waits = [
+        (asking.span.start, resuming.span.start)
+        for thread in threads
+        for asking, resuming in zip(thread.calls, thread.calls[1:], strict=False)
+        if asking.tools_called
+    ]
+    in_a_wait = _within(waits + [(tool.start, tool.end) for tool in tools])
+    kept = [
+        thread
+        for thread in threads
+        if not in_a_wait(
+            thread.calls[0].span.start, max(thread.calls[-1].span.start, thread.calls[-1].span.end)
+        )
+    ]
+    return kept or threads
+
+
+def _within(periods: list[tuple[int, int]]) -> Callable[[int, int], bool]:
+    """A test of whether something starts after one of the periods does, and is over when that one is."""
+    periods = sorted(periods)
+    latest_end = list(accumulate((end for _, end in periods), max))
+
+    def is_within(start: int, end: int) -> bool:
+        began = bisect_left(periods, (start, 0))
+        return began > 0 and start < latest_end[began - 1] >= end
+
+    return is_within
