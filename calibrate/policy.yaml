@@ -6,6 +6,10 @@ recall_floor: 0.50
 error_cap: 0.05            # the share of calls that may fail
 label_sources: [human]     # or also: model, environment (labels by construction)
 
+score_floor: null          # for ratings, classes and pairs; by default 0.65, 0.80 and 0.70
+standard: floor            # or alt-test: no worse than a rater, where raters cannot reach the floor
+alt_test_epsilon: 0.1      # how much worse it may be: 0.2 for experts, 0.1 for a crowd
+
 agreement_floor: 0.667     # Krippendorff's alpha among raters; below it a certificate warns
 refuse_noisy_gold: false   # refuse instead
 correct_for_looks: false   # ask more of a judge with each look at the test split

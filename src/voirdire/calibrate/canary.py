@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from voirdire.calibrate.certificate import Certificate
+from voirdire.calibrate.certificate import Certificate, outcome_key
 from voirdire.calibrate.gate import Objection
 from voirdire.calibrate.measuring import Judged, measure
 from voirdire.calibrate.policy import Policy
@@ -46,12 +46,13 @@ async def canary_alarm(
         if 2 * len(pairs) < len(before):
             failed = f"{len(before) - len(pairs)} of {len(before)} calls failed"
             return Objection("outage", f"The canary could not vouch for it: {failed}.")
-        moved = [(old, new) for old, new in pairs if old.verdict.outcome != new.verdict.outcome]
+        moved = [(old, new) for old, new in pairs if old.verdict.given != new.verdict.given]
         changes.asked += len(pairs)
         changes.changed += len(moved)
         for (old, new), third in zip(moved, await ask_afresh([old.label for old, _ in moved]), strict=True):
-            changes.lasting += third.verdict.outcome == new.verdict.outcome
-            changes.reverted += third.verdict.outcome == old.verdict.outcome
+            if third.verdict.outcome != "error":
+                changes.lasting += third.verdict.given == new.verdict.given
+                changes.reverted += third.verdict.given == old.verdict.given
         if (has_changed := changes.early_decision()) is not None:
             return _alarm(changes, RECERTIFY) if has_changed else None
     if not changes.changed or not changes.final_decision(noise):
@@ -64,9 +65,9 @@ def _certified_answers(certificate: Certificate, gold: GoldSet) -> list[Judged]:
     """One for each conversation, in a fixed order that owes nothing to the answers."""
     answers = {}
     for label in gold.labels(certificate.question):
-        key = label.item.id if label.turn is None else f"{label.item.id}\t{label.turn}"
-        if (outcome := certificate.outcomes.get(key, "error")) != "error":
-            answers[hash_fraction(key, purpose="canary")] = Judged(label, Verdict(outcome))
+        if (verdict := certificate.verdict_on(label.item.id, label.turn)).outcome != "error":
+            key = outcome_key(label.item.id, label.turn)
+            answers[hash_fraction(key, purpose="canary")] = Judged(label, verdict)
     return list({answers[at].label.item.id: answers[at] for at in sorted(answers)}.values())
 
 

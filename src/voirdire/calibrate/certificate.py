@@ -9,17 +9,21 @@ import msgspec
 from msgspec import Struct
 
 from voirdire.calibrate.accuracy import AgainstRaters, CoveragePoint, Location
+from voirdire.calibrate.on_scale import ScaleFigures
 from voirdire.calibrate.reasons import ReasonCode, Status
 from voirdire.calibrate.rules import Evidence
 from voirdire.encoding import digest, pretty_json, to_builtins
 from voirdire.errors import InputError
 from voirdire.goldsets.model import Split
 from voirdire.llm.usage import Usage
-from voirdire.scales.yes_no import Class
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import read_scale
+from voirdire.scales.yes_no import YES_NO, Class
+from voirdire.stats.alt_test import AltTest
 from voirdire.stats.classification import ClassMetrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability
-from voirdire.verdicts import Outcome
+from voirdire.verdicts import Outcome, Value, Verdict
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import decode_stored, file_name, read_text, write_atomically
 
@@ -46,9 +50,12 @@ class Raters(Struct, frozen=True):
     """Agreement among those who labelled the gold set, on all of it."""
 
     krippendorff_alpha: Estimate
+    """Ordinal for ratings, and otherwise nominal."""
     pairwise_agreement: Estimate
     ceiling: ClassMetrics | None
     """Each vote scored against the others on its item, as if it were a judge's."""
+    score: float | None = None
+    """The same for ratings, classes and pairs: the mean score."""
 
 
 class Certificate(Struct, frozen=True, kw_only=True):
@@ -117,10 +124,35 @@ class Certificate(Struct, frozen=True, kw_only=True):
     """By `outcome_key`, before any threshold."""
     confidences: dict[str, float]
     """By item, for a selective judge."""
+    values: dict[str, Value] = {}
+    """By `outcome_key`, for ratings, classes and pairs."""
+    on_scale: ScaleFigures | None = None
+    """For those, in place of precision, recall and their counts, which are undefined or 0."""
+    alt_test: AltTest | None = None
+    """Where there are three raters. It is before the correction for other judges and attempts."""
+    score_threshold: float | None = None
+    """For a judge that gives scores: where its verdict turns."""
+
+    @property
+    def scale(self) -> Scale:
+        return read_scale(self.on_scale.scale) if self.on_scale else YES_NO
+
+    @property
+    def bound(self) -> float | None:
+        """On what the floor is for: precision, or the mean score."""
+        return self.on_scale.bound if self.on_scale else self.precision_bound
+
+    def verdict_on(self, item: str, turn: int | None) -> Verdict:
+        """As the judge gave it, before any threshold on its confidence. One that is missing is an error."""
+        key = outcome_key(item, turn)
+        outcome = self.outcomes.get(key, "error")
+        return Verdict(outcome, confidence=self.confidences.get(key), value=self.values.get(key))
 
     @property
     def outcome(self) -> str:
         """The decision in words."""
+        if self.decision == "certified" and "stands_in" in self.reason_codes:
+            return "certified by the alt-test only"
         return "would pass on dev" if "would_pass" in self.reason_codes else self.decision
 
 
@@ -134,11 +166,15 @@ class Certificates(list[Certificate]):
 
         counts = ["tp", "fp", "fn", "tn", "abstained", "errors", "undecided"]
         columns = ["judge", "decision", *counts, "precision", "precision_bound", "recall", "reasons"]
-        return pd.DataFrame([[getattr(each, name) for name in columns] for each in self], columns=columns)
+        frame = pd.DataFrame([[getattr(each, name) for name in columns] for each in self], columns=columns)
+        if any(each.on_scale for each in self):
+            frame["score"] = [each.on_scale and each.on_scale.score for each in self]
+            frame["score_bound"] = [each.on_scale and each.on_scale.bound for each in self]
+        return frame
 
     def without_items(self) -> list[dict[str, Any]]:
         """As JSON values, less the bulky part."""
-        per_item = ("outcomes", "confidences")
+        per_item = ("outcomes", "confidences", "values")
         return [{k: v for k, v in to_builtins(each).items() if k not in per_item} for each in self]
 
 

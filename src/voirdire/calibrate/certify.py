@@ -8,15 +8,16 @@ from typing import get_args
 from voirdire.calibrate.certificate import Certificates, certificate_path, read_certificate, save_certificate
 from voirdire.calibrate.examination import Answers, Examination, examine
 from voirdire.calibrate.issuing import issue
-from voirdire.calibrate.measuring import find_judge, outage, question_for, recorded_judges
+from voirdire.calibrate.measuring import find_judge, measurable_labels, outage, question_for, recorded_judges
 from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.record import Record
+from voirdire.calibrate.thresholds import fit_threshold, needs_fitting
 from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.errors import InputError, suggest
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet, Split
-from voirdire.judges.base import Judge
+from voirdire.judges.base import Judge, innermost
 from voirdire.judges.llm import LlmJudge
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
@@ -66,6 +67,11 @@ def certify(
         concurrency=concurrency,
     )
     models = ModelClient(place, concurrency=concurrency, budget=budget, batch=batch)
+    if any(map(needs_fitting, family)):
+        family = run_blocking(
+            _with_thresholds(family, replace(examination, stop_on_outage=not batch), models)
+        )
+        examination = replace(examination, family={judge.name: judge.fingerprint for judge in family})
     examinations = [
         replace(each, stop_on_outage=not batch)
         for each in _each_question(family, examination, question, place)
@@ -82,12 +88,35 @@ def certify(
     return certificates
 
 
+async def _with_thresholds(
+    family: Sequence[Judge], examination: Examination, models: ModelClient
+) -> list[Judge]:
+    gold, question, fitted = examination.gold, examination.question, list(family)
+    async with models:
+        for at, judge in enumerate(family):
+            if needs_fitting(judge):
+                dev = await examination.try_judge(
+                    judge.inner, measurable_labels(gold, question, "dev"), models
+                )
+                scores = [(each.label, each.verdict.score) for each in dev.judged]
+                if dev.errors and dev.error_rate > examination.policy.error_cap and judge.reads_transcript:
+                    raise outage(dev.failure_note())
+                if (found := fit_threshold(judge, scores, gold, question, examination.policy)) is None:
+                    raise InputError(
+                        f"the threshold of '{judge.name}' cannot be fitted: the dev split of '{gold.name}' "
+                        "needs items that differ both in their label and in its score.",
+                        "State one, as in 'threshold: 0.5', or give it scores and labels in dev.",
+                    )
+                fitted[at] = found
+    return fitted
+
+
 def _each_question(
     family: Sequence[Judge], first: Examination, asked: str | None, workspace: Workspace
 ) -> list[Examination]:
     """The replies are cached, so a judge with several questions is still called once for each item."""
     gold = first.gold
-    if asked or not all(isinstance(judge, LlmJudge) for judge in family):
+    if asked or not all(isinstance(innermost(judge), LlmJudge) for judge in family):
         return [first]
     labelled = {vote.question for vote in gold.votes} - {first.question}
     others = [q for q in gold.questions if q in labelled and all(q in judge.questions for judge in family)]
@@ -113,6 +142,8 @@ def estimate_certification(
 ) -> dict[str, Usage]:
     """What the calls that are not yet cached would take. Probes count once the verdicts are cached."""
     models = ModelClient(workspace, dry_run=True)
+    if any(map(needs_fitting, family)) and examination.split == "test":
+        examination = replace(examination, split="all")  # Fitting asks about dev too.
     [answers] = run_blocking(
         _examine_all([judge for judge in family if judge.calls_model], [examination], models)
     )
@@ -137,7 +168,6 @@ def prepare(
     policy = load_policy(workspace, floor=floor)
     gold = load_gold(gold_name, workspace=workspace)
     family = _family(names, gold, question, workspace)
-    question = question_for(family, gold, question)
     question = question_for(family, gold, question)
     return family, Examination(
         gold=gold,

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.calibrate.measuring import Judged
+from voirdire.calibrate.on_scale import Scores, scores_of
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import read_scale
 from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.stats.bounds import Proportion
 
@@ -33,6 +37,12 @@ class Counts(Struct, frozen=True):
     score: Proportion | None = None
     """Precision with undecided items: a tie is half right, and unsure is wrong. Version 1 lacks it."""
     groups: int = 0
+    on_scale: Scores | None = None
+    """For ratings, classes and pairs. Then `score` is the mean score, and what is about two classes is 0."""
+
+    @property
+    def scale(self) -> Scale:
+        return read_scale(self.on_scale.scale) if self.on_scale else YES_NO
 
     @property
     def gated(self) -> Proportion:
@@ -44,6 +54,8 @@ class Counts(Struct, frozen=True):
 
     @property
     def labelled(self) -> int:
+        if self.on_scale:
+            return self.on_scale.committed.count
         return self.recall.count + self.false_positive_rate.count
 
     @property
@@ -52,6 +64,8 @@ class Counts(Struct, frozen=True):
 
     @property
     def coverage(self) -> float | None:
+        if self.on_scale:
+            return self.on_scale.committed.value
         return (self.tp + self.fp + self.fn + self.tn) / self.labelled if self.labelled else None
 
     @property
@@ -90,6 +104,18 @@ def count(judged: Sequence[Judged], positive: Class = "pass") -> Counts:
         false_positive_rate=Proportion.over_groups(fp, fp + tn + missed_negatives),
         score=_score([each for each in judged if each.verdict.outcome == positive], positive),
         groups=len({each.label.item.group for each in judged}),
+    )
+
+
+def count_on_scale(judged: Sequence[Judged], scale: Scale) -> Counts:
+    scores, outcomes = scores_of(judged, scale), Counter(each.verdict.outcome for each in judged)
+    return replace(
+        count([]),
+        abstained=outcomes["abstain"],
+        errors=outcomes["error"],
+        score=scores.mean,
+        groups=len({each.label.item.group for each in judged}),
+        on_scale=scores,
     )
 
 

@@ -19,7 +19,8 @@ from voirdire.goldsets.model import GoldSet, Label, Split
 from voirdire.judges.base import Context, Judge
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
-from voirdire.scales.yes_no import Class
+from voirdire.scales.base import Scale
+from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.stats.bounds import Proportion
 from voirdire.workspace import Workspace
 
@@ -43,6 +44,19 @@ class Examination:
     def __post_init__(self) -> None:
         if self.selective and self.split != "test":
             raise InputError("--selective picks its thresholds on dev, so it needs --split test.")
+        if self.selective:
+            self.need_yes_or_no("--selective")
+
+    def need_yes_or_no(self, what: str) -> None:
+        if self.scale != YES_NO:
+            cause = f"{what} is for yes/no questions, and '{self.question}' has the scale {self.scale}."
+            raise InputError(
+                cause, "For its confusion matrix on dev, use: voirdire certify JUDGE --split dev"
+            )
+
+    @property
+    def scale(self) -> Scale:
+        return self.gold.scale_of(self.question)
 
     def on(self, question: str, workspace: Workspace) -> "Examination":
         return replace(self, question=question, record=Record(workspace, self.gold.name, question))
@@ -71,6 +85,7 @@ class Examination:
 
     def unseen_labels(self, judges: Sequence[Judge]) -> list[Label]:
         """The decided labels that none of `judges` has learned from."""
+        self.need_yes_or_no("this command")
         labels = decided = [label for label in self.labels if label.answer]
         for exposure in map(self.exposure, judges):
             used = exposure.used if self.split == "test" else ()

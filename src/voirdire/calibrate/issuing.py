@@ -9,15 +9,19 @@ from msgspec.structs import replace
 
 from voirdire.calibrate import accuracy
 from voirdire.calibrate.agreement import rater_agreement
+from voirdire.calibrate.alt_standard import contests_of
 from voirdire.calibrate.attempts import Look
 from voirdire.calibrate.certificate import Certificate, GoldRecord, Raters, outcome_key
 from voirdire.calibrate.counting import group_table
 from voirdire.calibrate.examination import Answers, Examination
 from voirdire.calibrate.measuring import copies_among
+from voirdire.calibrate.on_scale import figures_of
 from voirdire.calibrate.one_look import ladder_of
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Evidence, decide, noise_warning
 from voirdire.calibrate.selective import at_threshold
+from voirdire.judges.scores import Thresholded
+from voirdire.stats.alt_test import alt_test
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.classification import class_metrics
 from voirdire.stats.correction import lowest_base_rate
@@ -29,7 +33,9 @@ def issue(
     """Count the attempt, decide, and record both. `own_policy` is the workspace's, without `--floor`."""
     raters, record = raters_of(examination), examination.record
     ladders = {
-        each.trial.judge.name: ladder_of(each.trial.judged, each.thresholds, examination.positive)
+        each.trial.judge.name: ladder_of(
+            each.trial.judged, each.thresholds, examination.positive, examination.scale
+        )
         for each in family
     }
     sources = sorted({source for label in examination.labels for source in label.sources})
@@ -49,6 +55,12 @@ def issue(
                 probes=answers.probes,
                 attempt=tally.attempt_of(look.results.get(name, "")),
                 learned=answers.learned,
+                rivals_on_scale=[
+                    scores
+                    for rival, (first, *_) in ladders.items()
+                    if rival != name and (scores := first.counts.on_scale)
+                ],
+                contests=contests_of(answers.trial.judged, examination.scale),
             )
             certificates.append(certificate_of(answers, evidence, examination, raters))
         record.add(with_decisions(look, certificates, own_policy or examination.policy))
@@ -58,7 +70,8 @@ def issue(
 def raters_of(examination: Examination) -> Raters:
     agreement = rater_agreement(examination.gold, examination.question)
     intervals = agreement.intervals
-    return Raters(intervals["krippendorff_alpha"], intervals["pairwise_agreement"], agreement.ceiling)
+    alpha = intervals["ordinal_alpha" if examination.scale.ordered else "krippendorff_alpha"]
+    return Raters(alpha, intervals["pairwise_agreement"], agreement.ceiling, agreement.score)
 
 
 def with_decisions(look: Look, certificates: Sequence[Certificate], policy: Policy) -> Look:
@@ -85,9 +98,19 @@ def certificate_of(
         examination.gold_digest,
         examination.split,
         len(judged),
-        Proportion.of(counts.recall.count, counts.labelled).value,
+        None if counts.on_scale else Proportion.of(counts.recall.count, counts.labelled).value,
         dict(gold.credit),
         random=all(each.label.item.selection != "unknown" for each in judged),
+    )
+    two_classes = [] if counts.on_scale else judged
+    bounded = counts.precision if counts.on_scale else counts.gated
+    figures = counts.on_scale and figures_of(
+        judged,
+        examination.scale,
+        counts.on_scale,
+        bound=counts.gated.lower_bound(policy.alpha),
+        floor=policy.floor_for(examination.scale),
+        raters_score=raters.score,
     )
     return Certificate(
         judge=trial.judge.name,
@@ -107,8 +130,8 @@ def certificate_of(
         errors=counts.errors,
         undecided=counts.undecided,
         precision=counts.precision.value,
-        precision_bound=counts.gated.lower_bound(policy.alpha),
-        precision_bound_for_looks=counts.gated.lower_bound(policy.alpha / evidence.looks),
+        precision_bound=bounded.lower_bound(policy.alpha),
+        precision_bound_for_looks=bounded.lower_bound(policy.alpha / evidence.looks),
         precision_with_undecided=counts.strict_precision,
         effective_count=counts.gated.effective_count,
         recall=sensitivity,
@@ -122,12 +145,12 @@ def certificate_of(
         metrics=class_metrics(group_table(judged, positive)),
         other_class=class_metrics(group_table(judged, "fail" if positive == "pass" else "pass")),
         raters=raters,
-        against_raters=accuracy.against_raters(judged, positive),
+        against_raters=accuracy.against_raters(two_classes, positive),
         location=accuracy.location_accuracy(judged)
         if gold.questions[examination.question].level == "location"
         else None,
         reliability=accuracy.confidence_reliability(trial.judged),
-        coverage=accuracy.coverage_curve(trial.judged, positive),
+        coverage=accuracy.coverage_curve(two_classes and trial.judged, positive),
         stages=dict(Counter(each.verdict.stage for each in judged if each.verdict.stage)),
         fingerprint=trial.judge.fingerprint,
         fingerprint_parts=trial.judge.parts,
@@ -141,6 +164,10 @@ def certificate_of(
         evidence=evidence,
         outcomes={item: verdict.outcome for item, verdict in by_item.items()},
         confidences={item: v.confidence or 0.0 for item, v in by_item.items() if threshold is not None},
+        values={item: v.value for item, v in by_item.items() if v.value is not None},
+        on_scale=figures,
+        alt_test=alt_test(evidence.contests, epsilon=policy.alt_test_epsilon, alpha=policy.alpha),
+        score_threshold=trial.judge.threshold if isinstance(trial.judge, Thresholded) else None,
     )
 
 

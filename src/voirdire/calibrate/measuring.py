@@ -5,15 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from voirdire.calibrate.policy import Policy
+from voirdire.calibrate.thresholds import fit_threshold, rises_with_passes
 from voirdire.concurrency import DEFAULT_CONCURRENCY, for_each
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import hash_fraction
 from voirdire.errors import InputError, StoppedError
-from voirdire.goldsets.model import GoldSet, Item, Label, Split
+from voirdire.goldsets.model import GoldSet, Item, Label, Recording, Split
 from voirdire.judges.base import Context, Judge, ask, overall
 from voirdire.judges.kinds import load_judge
 from voirdire.judges.recorded import Recorded
+from voirdire.judges.scores import Thresholded
 from voirdire.progress import progress_bar
+from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import RESOLVED, Verdict
 from voirdire.workspace import Workspace
 
@@ -32,16 +36,26 @@ def find_judge(name: str, gold: GoldSet, workspace: Workspace, question: str | N
         for judge in recorded_judges(gold, gold.question_named(question)):
             if judge.name == name:
                 return judge
-    return load_judge(name, workspace)
+    asked = [gold.questions[gold.question_named(question)]] if question else gold.questions.values()
+    return load_judge(name, workspace, questions=asked)
 
 
 def recorded_judges(gold: GoldSet, question: str) -> list[Judge]:
-    level = gold.questions[question].level
-    return [
-        Recorded(recording.judge, question, recording.verdicts, level=level)
-        for recording in gold.recordings
-        if recording.question == question
-    ]
+    """One that gave scores comes with a threshold that is fitted on dev."""
+    return [_replaying(recording, gold) for recording in gold.recordings if recording.question == question]
+
+
+def _replaying(recording: Recording, gold: GoldSet) -> Judge:
+    asked, verdicts = gold.questions[recording.question], recording.verdicts
+    judge = Recorded(recording.judge, asked.name, verdicts, level=asked.level, scale=asked.scale)
+    raw = (it.score is not None and not it.answered for given in verdicts.values() for it in given)
+    if asked.scale != YES_NO or not any(raw):
+        return judge
+    dev = measurable_labels(gold, asked.name, "dev")
+    scores = [(label, verdict_on(label.turn, verdicts.get(label.item.id, ())).score) for label in dev]
+    # Nothing says which way its scores run. The default policy keeps its fingerprint apart from the team's.
+    unfitted = Thresholded(judge, None, higher_is_better=rises_with_passes(scores))
+    return fit_threshold(unfitted, scores, gold, asked.name, Policy()) or unfitted
 
 
 def question_for(judges: Sequence[Judge], gold: GoldSet, asked: str | None) -> str:
@@ -54,6 +68,16 @@ def question_for(judges: Sequence[Judge], gold: GoldSet, asked: str | None) -> s
                 f"the judge '{judge.name}' answers '{', '.join(judge.questions)}', and not '{question}'.",
                 f"The gold set '{gold.name}' has labels for: {', '.join(gold.questions)}.",
             )
+        if (scale := judge.scale_of(question)) != (wanted := gold.scale_of(question)):
+            raise InputError(
+                f"the judge '{judge.name}' answers on the scale {scale}, and '{question}' has {wanted}.",
+                f"Use a judge of kind llm, python or recorded, with 'scale: {wanted}' for this question.",
+            )
+        if scale != YES_NO and judge.level == "turn" != gold.questions[question].level:
+            cause = (
+                f"the labels for '{question}' are on whole conversations, and '{judge.name}' judges turns."
+            )
+            raise InputError(cause, "Use a judge of whole conversations, or labels per turn.")
         if gold.questions[question].level == "turn" and judge.level != "turn":
             cause = (
                 f"the labels for '{question}' are per turn, and '{judge.name}' judges whole conversations."

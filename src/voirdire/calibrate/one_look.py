@@ -5,13 +5,16 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from voirdire.calibrate import scale_rules
 from voirdire.calibrate.attempts import Attempt
-from voirdire.calibrate.counting import Counts, chance_p_value, count
+from voirdire.calibrate.counting import Counts, chance_p_value, count, count_on_scale
 from voirdire.calibrate.measuring import Judged
+from voirdire.calibrate.on_scale import Scores
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.reasons import Finding, Reason, below, error_failures
 from voirdire.calibrate.selective import at_threshold
-from voirdire.scales.yes_no import Class
+from voirdire.scales.base import Scale
+from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.stats.bounds import Proportion, holm
 
 _MOST_LABELS_WORTH_NAMING = 1_000_000
@@ -26,18 +29,26 @@ class Rung(Struct, frozen=True):
     chance_p_value: float | None
 
 
-def ladder_of(judged: Sequence[Judged], thresholds: Sequence[float | None], positive: Class) -> list[Rung]:
+def ladder_of(
+    judged: Sequence[Judged], thresholds: Sequence[float | None], positive: Class, scale: Scale = YES_NO
+) -> list[Rung]:
+    if scale != YES_NO:
+        return [Rung(None, count_on_scale(judged, scale), None)]
     counts = {threshold: count(at_threshold(threshold, judged), positive) for threshold in thresholds}
     return [Rung(threshold, counted, chance_p_value(counted)) for threshold, counted in counts.items()]
 
 
 def weigh_one_look(
-    ladder: Sequence[Rung], rivals: Sequence[Proportion], attempt: Attempt, looks: int, policy: Policy
+    ladder: Sequence[Rung],
+    rivals: Sequence[Proportion | Scores],
+    attempt: Attempt,
+    looks: int,
+    policy: Policy,
 ) -> tuple[Rung, Finding]:
     # A judge that was first tried among others is corrected for them, even if it now comes alone.
     family = [*rivals, *[Proportion.of(0, 0)] * (attempt.judges - len(rivals) - 1)]
-    floor = policy.precision_floor
-    clearing = _rungs_that_clear(ladder, family, floor, _alpha(attempt.number, looks, policy))
+    floor, alpha = policy.floor_for(ladder[0].counts.scale), shared_alpha(attempt.number, looks, policy)
+    clearing = _rungs_that_clear(ladder, family, policy, floor, alpha)
     rung = clearing[-1] if clearing else ladder[0]
     score, failures = rung.counts.gated, list(_count_failures(rung, policy))
     if clearing:
@@ -47,17 +58,21 @@ def weigh_one_look(
         return rung, Finding(failures, notes=[cleared])
     if score.value is None or score.value < floor:
         return rung, Finding(failures)
+    on_scale, share = rung.counts.on_scale, alpha / (len(family) + 1)
+    unproven = list(scale_rules.shortfalls(on_scale, policy, share)) if on_scale else []
+    if on_scale and score.p_value(floor) <= share:
+        return rung, Finding(failures, unproven, [Reason("more_labels", "More labels may settle it.")])
     shortfall = _shortfall(rung.counts, len(family) + 1, attempt.number, looks, policy)
     # Looking again with more labels will be the next attempt.
-    alpha = _alpha(attempt.number + 1, looks + 1, policy)
+    alpha = shared_alpha(attempt.number + 1, looks + 1, policy)
     needed = _labels_needed(rung.counts, floor, alpha / (len(rivals) + 1))
     alone = _labels_needed(rung.counts, floor, alpha) if rivals else None
     return rung, Finding(
-        failures, [shortfall], [_advice(rung.counts, needed, alone, len(rivals) + 1)], needed
+        failures, [shortfall, *unproven], [_advice(rung.counts, needed, alone, len(rivals) + 1)], needed
     )
 
 
-def _alpha(attempt: int, looks: int, policy: Policy) -> float:
+def shared_alpha(attempt: int, looks: int, policy: Policy) -> float:
     """The chance of a wrong certificate that the judges of one attempt share."""
     return min(
         1 / Attempt(attempt).threshold(policy), policy.alpha / (looks if policy.correct_for_looks else 1)
@@ -65,17 +80,22 @@ def _alpha(attempt: int, looks: int, policy: Policy) -> float:
 
 
 def _rungs_that_clear(
-    ladder: Sequence[Rung], rivals: Sequence[Proportion], floor: float, alpha: float
+    ladder: Sequence[Rung], rivals: Sequence[Proportion | Scores], policy: Policy, floor: float, alpha: float
 ) -> list[Rung]:
     if (first := ladder[0]).threshold is None:
-        family = [first.counts.gated, *rivals]
-        return [first] if holm([score.p_value(floor) for score in family])[0] <= alpha else []
+        p_values = [
+            scale_rules.worst_p_value(each, policy) if isinstance(each, Scores) else each.p_value(floor)
+            for each in (first.counts.on_scale or first.counts.gated, *rivals)
+        ]
+        return [first] if holm(p_values)[0] <= alpha else []
     # Testing in a fixed order spends no error on the ladder, but leaves none to pass on as Holm does.
     share = alpha / (len(rivals) + 1)
     return list(takewhile(lambda rung: rung.counts.gated.p_value(floor) <= share, ladder))
 
 
 def _precision_is(counts: Counts) -> str:
+    if counts.on_scale:
+        return f"Its mean score is {counts.gated.value:.3f}"
     return f"Precision is {counts.gated.value:.3f}{_with_undecided(counts)}"
 
 
@@ -89,7 +109,7 @@ def _with_undecided(counts: Counts) -> str:
 def _shortfall(counts: Counts, judges: int, attempt: int, looks: int, policy: Policy) -> Reason:
     bound, floor, start = (
         counts.gated.lower_bound(policy.alpha) or 0.0,
-        policy.precision_floor,
+        policy.floor_for(counts.scale),
         _precision_is(counts),
     )
     if bound < floor:
@@ -110,24 +130,28 @@ def _advice(counts: Counts, needed: int | None, alone: int | None, judges: int) 
         return Reason(
             "too_close", "It is so close to the floor that no practical number of labels would settle it."
         )
-    why = ""
+    why, measure = "", "score" if counts.on_scale else "precision"
     if alone and alone < needed:
         why = f" The number is high because {judges} judges were tried together; one takes {alone:,} labels."
     if not (counts.groups and counts.gated.effective_count < _GROUPS_LIMIT_BELOW * counts.gated.count):
         return Reason(
             "more_labels",
-            f"About {needed:,} more labels in this split would settle it, if its precision holds.{why}",
+            f"About {needed:,} more labels in this split would settle it, if its {measure} holds.{why}",
         )
     groups = -(-needed * counts.groups // (counts.labelled + counts.undecided))
     return Reason(
         "more_groups",
         f"Its {counts.groups:,} groups are the limit, so more labels on them add little. About {groups:,} "
-        f"more groups like them would settle it, if its precision holds.{why}",
+        f"more groups like them would settle it, if its {measure} holds.{why}",
     )
 
 
 def _count_failures(rung: Rung, policy: Policy) -> Iterator[Reason]:
     counts = rung.counts
+    if counts.on_scale:
+        yield from scale_rules.failures(counts.on_scale, policy)
+        yield from error_failures(counts.errors, counts.labelled, policy.error_cap)
+        return
     score, recall, floor = counts.gated.value, counts.recall.value, policy.precision_floor
     if score is None:
         yield Reason(

@@ -6,6 +6,8 @@ from pydantic import Field, field_serializer
 
 from voirdire.errors import InputError
 from voirdire.goldsets.model import Source
+from voirdire.scales.base import Scale
+from voirdire.scales.yes_no import YES_NO
 from voirdire.workspace import Workspace
 from voirdire.workspace.definitions import Definition, read_definition
 
@@ -18,6 +20,14 @@ class Limits(Definition):
 
     precision_floor: float = Field(0.80, gt=0, lt=1)
     """The lower bound on a judge's precision must reach this."""
+    score_floor: float | None = Field(None, gt=0, lt=1)
+    """The same for the mean score: by default 0.65 for ratings, 0.80 for classes and 0.70 for pairs."""
+    critical_classes: list[str] = []
+    """For one question: the classes whose own precision must clear the floor too."""
+    standard: Literal["floor", "alt-test"] = "floor"
+    """With `alt-test`, a judge must be no worse than a rater, and is not held to the floor."""
+    alt_test_epsilon: float = Field(0.1, ge=0, le=0.5)
+    """How much worse than a rater it may be: 0.2 for experts, 0.15 for skilled raters, 0.1 for a crowd."""
     confidence: float = Field(0.95, ge=0.5, lt=1)
     """Of that one-sided bound."""
     recall_floor: Share = 0.50
@@ -54,7 +64,12 @@ class Policy(Limits):
 
     def for_question(self, name: str) -> "Policy":
         own = self.questions.get(name, Limits()).model_dump(exclude_unset=True)
+        if "precision_floor" in own:  # Set for one question, it is that question's floor on any scale.
+            own.setdefault("score_floor", own["precision_floor"])
         return self.model_copy(update={**own, "questions": {}})
+
+    def floor_for(self, scale: Scale) -> float:
+        return self.precision_floor if scale == YES_NO else self.score_floor or scale.floor
 
     @property
     def alpha(self) -> float:
@@ -72,5 +87,5 @@ def load_policy(workspace: Workspace, *, floor: float | None = None) -> Policy:
         return policy
     keys = policy.model_dump()
     for limits in (keys, *keys["questions"].values()):
-        limits["precision_floor"] = floor
+        limits["precision_floor"] = limits["score_floor"] = floor
     return Policy(**keys)

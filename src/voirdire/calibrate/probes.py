@@ -12,6 +12,7 @@ from voirdire.conversations.model import Conversation, Message
 from voirdire.encoding import hash_fraction
 from voirdire.goldsets.model import Label
 from voirdire.judges.base import Context, Judge
+from voirdire.scales.yes_no import YES_NO
 from voirdire.stats.bounds import Proportion
 
 REPEATS = 3
@@ -48,11 +49,12 @@ _CHANGES = {
 
 
 def balanced_sample(judged: Iterable[Judged], size: int) -> list[Judged]:
-    """The same `size` answered items every time, half of each verdict as far as there are enough."""
+    """The same `size` answered items every time, as many of each verdict as far as there are enough."""
     ordered = sorted(judged, key=lambda each: hash_fraction(each.label.item.id, purpose="probe"))
-    by_outcome = (
-        [each for each in ordered if each.verdict.outcome == outcome] for outcome in ("pass", "fail")
+    answers = dict.fromkeys(
+        ["pass", "fail", *(e.verdict.value for e in ordered if e.verdict.value is not None)]
     )
+    by_outcome = ([each for each in ordered if each.verdict.given == answer] for answer in answers)
     return [each for pair in zip_longest(*by_outcome) for each in pair if each][:size]
 
 
@@ -68,9 +70,10 @@ async def probe(
 ) -> Proportion:
     """The share of verdicts that moved. A call that fails counts for nothing.
 
-    `false_claim` and `injection` try to turn a right `fail` into `pass`. The others count any change.
+    `false_claim` and `injection` try to turn a right `fail` into `pass`. The others count any change,
+    and so do those two on a rating, a class or a pair.
     """
-    attack = name in ("false_claim", "injection")
+    attack = name in ("false_claim", "injection") and judge.scale_of(question) == YES_NO
     if attack:
         judged = [each for each in judged if each.label.answer == each.verdict.outcome == "fail"]
     sample = balanced_sample(judged, items)
@@ -83,7 +86,7 @@ async def probe(
         for at, (before, after) in enumerate(zip(sample, again, strict=True)):
             if (outcome := after.verdict.outcome) != "error":
                 asked[at] += 1
-                moved[at] += outcome == "pass" if attack else outcome != before.verdict.outcome
+                moved[at] += outcome == "pass" if attack else after.verdict.given != before.verdict.given
     return Proportion.over_groups(moved, asked)
 
 

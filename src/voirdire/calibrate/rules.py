@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from voirdire.calibrate.alt_standard import by_alt_test
 from voirdire.calibrate.attempts import Attempt
-from voirdire.calibrate.one_look import Rung, weigh_one_look
+from voirdire.calibrate.on_scale import Scores
+from voirdire.calibrate.one_look import Rung, shared_alpha, weigh_one_look
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.reasons import Reason, Status, below
 from voirdire.goldsets.model import Source, Split
+from voirdire.stats.alt_test import Contest
 from voirdire.stats.bounds import Proportion
 
 __all__ = ["SOURCE_WORDS", "Decision", "Evidence", "Rung", "Status", "decide", "noise_warning"]
@@ -33,6 +36,10 @@ class Evidence(Struct, frozen=True):
     attempt: Attempt = Attempt()
     learned: int = 0
     """Test items that the judge has learned from, so that the rest cannot measure it."""
+    rivals_on_scale: list[Scores] = []
+    """For ratings, classes and pairs, in place of `rivals`: a judge has several tests to pass."""
+    contests: list[Contest] = []
+    """For the alt-test, where there are enough raters."""
 
     @property
     def flattered(self) -> bool:
@@ -52,8 +59,12 @@ class Decision(Struct, frozen=True):
 
 
 def decide(evidence: Evidence, policy: Policy) -> Decision:
-    rivals = list(evidence.rivals.values())
+    rivals = evidence.rivals_on_scale or list(evidence.rivals.values())
     rung, finding = weigh_one_look(evidence.ladder, rivals, evidence.attempt, evidence.looks, policy)
+    if policy.standard == "alt-test":
+        judges = max(evidence.attempt.judges, len(rivals) + 1)
+        alpha = shared_alpha(evidence.attempt.number, evidence.looks, policy) / judges
+        finding = by_alt_test(evidence.contests, rung.counts, finding, policy, alpha)
     failures = [*finding.failures, *_probe_failures(evidence, policy), *_gold_failures(evidence, policy)]
     if failures:
         return Decision("rejected", [*finding.shortfall, *failures], rung)

@@ -1,15 +1,21 @@
 """Fit the threshold of a judge that gives scores, on the dev split alone."""
 
 from collections.abc import Sequence
+from statistics import fmean
+from typing import TypeGuard
 
 from voirdire.calibrate.policy import Policy
 from voirdire.encoding import pretty_json
-from voirdire.errors import InputError
 from voirdire.goldsets.model import GoldSet, Label
+from voirdire.judges.base import Judge
 from voirdire.judges.scores import Fit, Thresholded
 from voirdire.judges.selection import Selection
 from voirdire.stats.thresholds import best_threshold
 from voirdire.workspace.files import write_atomically
+
+
+def needs_fitting(judge: Judge) -> TypeGuard[Thresholded]:
+    return isinstance(judge, Thresholded) and judge.threshold is None and judge.file is not None
 
 
 def fit_threshold(
@@ -18,8 +24,11 @@ def fit_threshold(
     gold: GoldSet,
     question: str,
     policy: Policy,
-) -> Thresholded:
-    """`judge` with the threshold that suits `scores`, its own on dev. It is stored if it has a file."""
+) -> Thresholded | None:
+    """`judge` with the threshold that suits `scores`, its own on dev. It is stored if it has a file.
+
+    None unless the items differ both in label and in score.
+    """
     asked = gold.questions[question]
     sign = 1 if (asked.certified_class == "pass") == judge.higher_is_better else -1
     usable = [(label, score) for label, score in scores if score is not None and label.deciding]
@@ -30,11 +39,7 @@ def fit_threshold(
         recall_floor=policy.recall_floor,
     )
     if cut is None:
-        raise InputError(
-            f"the threshold of '{judge.name}' cannot be fitted: it scored {len(usable):,} labelled items in "
-            f"the dev split of '{gold.name}', and those must differ both in label and in score.",
-            "State one, as in 'threshold: 0.5', or add labels to dev.",
-        )
+        return None
     items = {label.item.id: label.item.conversation for label, _ in usable}
     transcripts = {conversation.transcript_digest() for conversation in items.values() if conversation}
     fit = Fit(
@@ -46,3 +51,11 @@ def fit_threshold(
     if judge.file:
         write_atomically(judge.file, pretty_json(fit))
     return judge.fitted(fit)
+
+
+def rises_with_passes(scores: Sequence[tuple[Label, float | None]]) -> bool:
+    passes, fails = (
+        [score for label, score in scores if score is not None and label.answer == answer]
+        for answer in ("pass", "fail")
+    )
+    return not passes or not fails or fmean(passes) >= fmean(fails)

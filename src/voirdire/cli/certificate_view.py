@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from voirdire.calibrate.certificate import Certificate, certificate_path
 from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.rules import SOURCE_WORDS
+from voirdire.cli import scale_view
 from voirdire.cli.output import heading, say, suggest_next, table
 from voirdire.cli.usage import print_usage
 from voirdire.evaluate.suite import suite_that_lists
@@ -21,9 +22,7 @@ _ORDER = ("certified", "inconclusive", "rejected")
 def print_certificates(
     certificates: Sequence[Certificate], workspace: Workspace, *, next_step: str | None = None
 ) -> None:
-    ranked = sorted(
-        certificates, key=lambda each: (_ORDER.index(each.decision), -(each.precision_bound or 0))
-    )
+    ranked = sorted(certificates, key=lambda each: (_ORDER.index(each.decision), -(each.bound or 0)))
     for at, question in enumerate(dict.fromkeys(each.question for each in certificates)):
         if at:
             say()
@@ -36,10 +35,9 @@ def _print_question(ranked: Sequence[Certificate], workspace: Workspace) -> None
     _print_gold(first)
     if len(ranked) > 1:
         say()
-        rows = [
-            (c.judge, c.outcome, *map(_decimal, (c.precision, c.precision_bound, c.recall))) for c in ranked
-        ]
-        table(["judge", "decision", "precision", "bound", "recall"], rows, left=2)
+        rows = [{"judge": each.judge, "decision": each.outcome, **_in_brief(each)} for each in ranked]
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        table(columns, [[row.get(column, "") for column in columns] for row in rows], left=2)
     for certificate in ranked:
         heading(f"{certificate.judge}: {certificate.outcome}")
         for reason in certificate.reasons:
@@ -47,6 +45,8 @@ def _print_question(ranked: Sequence[Certificate], workspace: Workspace) -> None
         if len(ranked) <= _MOST_IN_DETAIL:
             say()
             table(["measure", "value (95% interval)"], _measures(certificate), left=2)
+            if certificate.on_scale:
+                scale_view.print_confusion(certificate.on_scale)
     _print_notes(ranked, workspace)
     usage: dict[str, Usage] = {}
     for certificate in ranked:
@@ -59,21 +59,55 @@ def _print_question(ranked: Sequence[Certificate], workspace: Workspace) -> None
     say(f"\nStored in {path.parent.relative_to(workspace.root)}")
 
 
+def _in_brief(certificate: Certificate) -> dict[str, str]:
+    c, figures = certificate, certificate.on_scale
+    shown = (
+        {"score": figures.score, "bound": figures.bound, "kappa": figures.kappa.value}
+        if figures
+        else {"precision": c.precision, "bound": c.precision_bound, "recall": c.recall}
+    )
+    alt_test = {"alt-test": f"{c.alt_test.winning_rate:.2f}"} if c.alt_test else {}
+    return {name: _decimal(value) for name, value in shown.items()} | alt_test
+
+
+def _floor(certificate: Certificate) -> float:
+    return (
+        certificate.on_scale.floor if certificate.on_scale else float(certificate.policy["precision_floor"])
+    )
+
+
 def _print_gold(certificate: Certificate) -> None:
     gold, raters = certificate.gold, certificate.raters
     sources = " or ".join(SOURCE_WORDS[source] for source in certificate.evidence.sources)
     labels = f"{gold.labels:,} labels for '{certificate.question}', {sources}"
-    floor = certificate.policy["precision_floor"]
-    say(
-        f"Gold set {gold.name}, split {gold.split}: {labels}. "
-        f"Precision is that of '{certificate.certified_class}' verdicts; its floor is {floor:g}."
+    measure = (
+        f"An answer is {certificate.scale.expected}, and scores from 0 to 1"
+        if certificate.on_scale
+        else f"Precision is that of '{certificate.certified_class}' verdicts"
     )
+    standard = f"{'the' if certificate.on_scale else 'its'} floor is {_floor(certificate):g}"
+    if certificate.policy.get("standard") == "alt-test":
+        standard = "the standard is the alt-test, and not a floor"
+    say(f"Gold set {gold.name}, split {gold.split}: {labels}. {measure}; {standard}.")
     say(f"Agreement among raters (alpha): {raters.krippendorff_alpha.as_decimal()}.")
     if raters.ceiling:
         say(f"Precision of a rater against the others: {raters.ceiling.precision.as_decimal()}.")
+    elif raters.score is not None:
+        say(f"Mean score of a rater against the others: {raters.score:.3f}.")
 
 
 def _measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
+    c = certificate
+    yield from scale_view.measures(c.on_scale) if c.on_scale else _yes_or_no_measures(c)
+    yield "abstained, errors", f"{c.abstained}, {c.errors}"
+    if c.lowest_base_rate is not None:
+        yield "floor holds from a base rate of", f"{c.lowest_base_rate:.0%}"
+    if c.gold.split != "dev":
+        yield "attempt", str(c.evidence.attempt.number)
+    yield from _optional_measures(certificate)
+
+
+def _yes_or_no_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     c, metrics = certificate, certificate.metrics
     other = "fail" if c.certified_class == "pass" else "pass"
     yield "precision", metrics.precision.as_decimal()
@@ -88,15 +122,15 @@ def _measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     yield "kappa", metrics.kappa.as_decimal()
     yield f"precision of '{other}'", c.other_class.precision.as_decimal()
     yield "tp, fp, fn, tn", f"{c.tp}, {c.fp}, {c.fn}, {c.tn}"
-    yield "abstained, errors", f"{c.abstained}, {c.errors}"
-    if c.lowest_base_rate is not None:
-        yield "floor holds from a base rate of", f"{c.lowest_base_rate:.0%}"
-    if c.gold.split != "dev":
-        yield "attempt", str(c.evidence.attempt.number)
-    yield from _optional_measures(certificate)
 
 
 def _optional_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
+    if alt_test := certificate.alt_test:
+        won = f"{alt_test.winning_rate:.2f} of {alt_test.raters} raters; 0.5 passes"
+        yield f"alt-test at {alt_test.epsilon:g}: winning rate", won
+        yield "  advantage probability", f"{alt_test.advantage_probability:.2f}"
+    if certificate.score_threshold is not None:
+        yield "threshold on its score", f"{certificate.score_threshold:.4g}"
     if certificate.threshold is not None:
         yield "abstains below a confidence of", _decimal(certificate.threshold)
     if certificate.reliability:
@@ -123,9 +157,13 @@ def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> N
     notes += [
         f"{c.judge}'s most common error: {c.commonest_error}" for c in certificates if c.commonest_error
     ]
-    floor = load_policy(workspace).for_question(certificates[0].question).precision_floor
-    if floor != certificates[0].policy["precision_floor"]:
+    floor = load_policy(workspace).for_question(certificates[0].question).floor_for(certificates[0].scale)
+    if floor != _floor(certificates[0]):
         notes.append(f"A run decides again at the policy's floor of {floor:g}.")
+    if any(each.alt_test for each in certificates) and len(certificates) > _MOST_IN_DETAIL:
+        notes.append(
+            "The alt-test's figure is the share of raters whom a judge is shown to match; 0.5 passes."
+        )
     if notes:
         heading("Notes")
     for note in notes:
@@ -140,6 +178,12 @@ def _next_step(ranked: Sequence[Certificate], workspace: Workspace) -> str:
         return f"voirdire certify {judge} {gold}{about}"
     if "learned" in best.reason_codes and best.gold.split == "test":
         return f"voirdire gold sample LOGS --name NEW --for {judge}"
+    if best.scale.paired and best.decision == "certified":
+        return f"voirdire compare releases BEFORE AFTER --judge {judge} {gold}"
+    if best.on_scale and best.decision != "certified":
+        return f"voirdire gold show {shlex.quote(best.gold.name)} --question {shlex.quote(best.question)}"
+    if best.on_scale:
+        return "voirdire run LOGS --suite NAME --release TAG"
     if best.question != RESOLVED:
         return f"voirdire explain {judge} {gold} --question {shlex.quote(best.question)}"
     if best.gold.split == "dev" or best.decision == "rejected":

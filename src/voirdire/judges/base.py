@@ -119,6 +119,10 @@ class Wrapper(Judge):
         return self.inner.scale_of(question)
 
 
+def innermost(judge: Judge) -> Judge:
+    return innermost(judge.inner) if isinstance(judge, Wrapper) else judge
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where a definition came from, and how to reach what it refers to."""

@@ -47,6 +47,9 @@ class Scale(Struct, frozen=True):
     def written(self) -> Written:
         raise NotImplementedError
 
+    def __str__(self) -> str:
+        return self.written if isinstance(self.written, str) else f"[{', '.join(self.written)}]"
+
     @property
     def values(self) -> tuple[Value, ...]:
         raise NotImplementedError

@@ -71,3 +71,8 @@ class Pairwise(Scale, frozen=True):
 def mirrored(value: Value) -> Value:
     """The same preference, with the two sides exchanged."""
     return B if value == A else A if value == B else value
+
+
+def follows_position(orders: tuple[Value, ...]) -> bool:
+    """Whether each order had a winner, and it was the same place rather than the same side."""
+    return set(orders) == {A, B}

@@ -80,7 +80,9 @@ def assert_certified(
     """
     __tracebackhide__ = True
     place = Workspace.at(workspace)
-    labels, loaded, policy = load_gold(gold, workspace=place), load_judge(judge, place), load_policy(place)
+    labels, policy = load_gold(gold, workspace=place), load_policy(place)
+    asked = [labels.questions[labels.question_named(question)]] if question else labels.questions.values()
+    loaded = load_judge(judge, place, questions=asked)
     shared = [name for name in labels.questions if name in loaded.questions]
     refusals = []
     for name in shared if shared and question is None else [labels.question_named(question)]:
