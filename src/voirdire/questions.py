@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from voirdire.errors import InputError
 from voirdire.scales.base import Scale
 from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level
@@ -13,6 +14,11 @@ class Question(Struct, frozen=True):
     certified_class: Class = "pass"
     """For a yes/no question, the verdict whose precision is certified."""
     scale: Scale = YES_NO
+
+    def need_yes_or_no(self, what: str) -> None:
+        if self.scale != YES_NO:
+            cause = f"{what} is for yes/no questions, and '{self.name}' has the scale {self.scale}."
+            raise InputError(cause, "To see a judge's confusion matrix on dev, use certify with --split dev.")
 
 
 def default_question(name: str, *, per_turn: bool = False) -> Question:

@@ -163,6 +163,7 @@ def test_certify_and_show_reproduce_table_3(cli, shared):
         ("mtrag", "appropriateness", 477, 1413, "ordinal_alpha", 0.0639),
         ("mtrag", "naturalness", 477, 1413, "ordinal_alpha", 0.3178),
         ("mtrag", "completeness", 477, 1411, "ordinal_alpha", 0.2635),
+        ("mt-bench", "better", 120, 246, "krippendorff_alpha", 0.5190),
         ("cebab-aspects", "sentiment", 1008, 4032, "krippendorff_alpha", 0.7419),
         ("ab-redial", "task-completion", 200, 636, "ordinal_alpha", 0.3145),
     ],

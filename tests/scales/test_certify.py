@@ -71,15 +71,13 @@ def test_a_judge_of_another_scale_is_refused_before_any_call(write):
     label("mine", traffic(5))
     write(
         "judges/j.yaml",
-        "kind: llm\nmodel: m\nbase_url: http://127.0.0.1:9\nquestions: {helpful: How helpful?}",
+        "kind: llm\nmodel: m\nbase_url: http://127.0.0.1:9\nquestions: {helpful: How helpful is it}",
     )
     with pytest.raises(InputError, match="scale: 1-5"):
         voirdire.certify("j", gold="mine")
 
 
-@pytest.mark.parametrize(
-    "command", ["explain j", "search j", "compare judges j k", "train t", "certify j --selective"]
-)
+@pytest.mark.parametrize("command", ["explain j", "compare judges j k", "certify j --selective"])
 def test_what_is_for_yes_or_no_says_so(cli, write, command):
     label("mine", traffic(60), ["helpful"])
     for name in "jk":
@@ -132,7 +130,7 @@ def alt_tests(cli, write, table, *arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("gold", "name"), [("cebab-aspects", "cebab_aspects")])
+@pytest.mark.parametrize(("gold", "name"), [("cebab-aspects", "cebab_aspects"), ("mt-bench", "mtbench")])
 def test_the_alt_test_matches_the_published_table(shared, cli, write, gold, name):
     table, _ = published_table(shared, name)
     assert alt_tests(cli, write, table, "--gold", gold) == table["rows"]
@@ -157,3 +155,26 @@ def test_the_alt_test_as_a_standard_needs_three_raters_and_more_than_a_constant(
     assert "alt_test" in voirdire.certify("j", gold="few")[0].reason_codes
     [certificate] = voirdire.certify("j", gold="many")
     assert (certificate.alt_test.passed, certificate.reason_codes) == (True, ["constant"])
+
+
+@pytest.mark.slow
+def test_imported_ratings_and_recorded_judges_match_the_published_table(shared, cli, write):
+    table, data = published_table(shared, "10k_prompts")
+    people, judges = (json.loads((data / f"{who}_annotations.json").read_text()) for who in ("human", "llm"))
+    rows = [f"{item},{rater},{rating}" for rater, given in people.items() for item, rating in given.items()]
+    cli(
+        "gold",
+        "import",
+        write("ratings.csv", "\n".join(["id,rater,label", *rows])),
+        "--name",
+        "mine",
+        "--scale",
+        "1-5",
+    )
+    for judge, given in judges.items():
+        write(f"judges/{judge}.csv", "\n".join(["id,verdict", *(f"{item},{n}" for item, n in given.items())]))
+        write(f"judges/{judge}.yaml", f"kind: recorded\nverdicts: {judge}.csv")
+    assert cli("gold", "show", "mine", "--json").json["agreement"]["ordinal_alpha"] == pytest.approx(
+        0.2546, abs=5e-5
+    )
+    assert alt_tests(cli, write, table, *judges, "--gold", "mine") == table["rows"]

@@ -168,8 +168,8 @@ class Certificates(list[Certificate]):
         columns = ["judge", "decision", *counts, "precision", "precision_bound", "recall", "reasons"]
         frame = pd.DataFrame([[getattr(each, name) for name in columns] for each in self], columns=columns)
         if any(each.on_scale for each in self):
-            frame["score"] = [each.on_scale and each.on_scale.score for each in self]
-            frame["score_bound"] = [each.on_scale and each.on_scale.bound for each in self]
+            frame["score"] = [each.on_scale.score if each.on_scale else None for each in self]
+            frame["score_bound"] = [each.on_scale.bound if each.on_scale else None for each in self]
         return frame
 
     def without_items(self) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ from voirdire.judges.base import Context, Judge
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
 from voirdire.scales.base import Scale
-from voirdire.scales.yes_no import YES_NO, Class
+from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
 from voirdire.workspace import Workspace
 
@@ -45,14 +45,7 @@ class Examination:
         if self.selective and self.split != "test":
             raise InputError("--selective picks its thresholds on dev, so it needs --split test.")
         if self.selective:
-            self.need_yes_or_no("--selective")
-
-    def need_yes_or_no(self, what: str) -> None:
-        if self.scale != YES_NO:
-            cause = f"{what} is for yes/no questions, and '{self.question}' has the scale {self.scale}."
-            raise InputError(
-                cause, "For its confusion matrix on dev, use: voirdire certify JUDGE --split dev"
-            )
+            self.gold.questions[self.question].need_yes_or_no("--selective")
 
     @property
     def scale(self) -> Scale:
@@ -85,7 +78,7 @@ class Examination:
 
     def unseen_labels(self, judges: Sequence[Judge]) -> list[Label]:
         """The decided labels that none of `judges` has learned from."""
-        self.need_yes_or_no("this command")
+        self.gold.questions[self.question].need_yes_or_no("this command")
         labels = decided = [label for label in self.labels if label.answer]
         for exposure in map(self.exposure, judges):
             used = exposure.used if self.split == "test" else ()

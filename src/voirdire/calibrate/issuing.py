@@ -104,14 +104,7 @@ def certificate_of(
     )
     two_classes = [] if counts.on_scale else judged
     bounded = counts.precision if counts.on_scale else counts.gated
-    figures = counts.on_scale and figures_of(
-        judged,
-        examination.scale,
-        counts.on_scale,
-        bound=counts.gated.lower_bound(policy.alpha),
-        floor=policy.floor_for(examination.scale),
-        raters_score=raters.score,
-    )
+    figures = figures_of(judged, counts.on_scale, policy, raters.score) if counts.on_scale else None
     return Certificate(
         judge=trial.judge.name,
         question=examination.question,

@@ -8,8 +8,10 @@ import numpy as np
 from msgspec import Struct
 
 from voirdire.calibrate.measuring import Judged
+from voirdire.calibrate.policy import Policy
 from voirdire.goldsets.model import Label
 from voirdire.scales.base import Scale, Written
+from voirdire.scales.kinds import read_scale
 from voirdire.scales.pairwise import follows_position
 from voirdire.stats import sequential
 from voirdire.stats.bounds import Proportion
@@ -114,14 +116,9 @@ def confusion(judged: Iterable[Judged], scale: Scale) -> np.ndarray:
 
 
 def figures_of(
-    judged: Sequence[Judged],
-    scale: Scale,
-    scores: Scores,
-    *,
-    bound: float | None,
-    floor: float,
-    raters_score: float | None,
+    judged: Sequence[Judged], scores: Scores, policy: Policy, raters_score: float | None
 ) -> ScaleFigures:
+    scale = read_scale(scores.scale)
     place = {value: index for index, value in enumerate(scale.values)}
     votes = [
         (place[each.verdict.given], place[vote], each.label.item.group)
@@ -134,8 +131,8 @@ def figures_of(
     return ScaleFigures(
         scale=scale.written,
         score=scores.mean.value,
-        bound=bound,
-        floor=floor,
+        bound=scores.mean.lower_bound(policy.alpha),
+        floor=policy.floor_for(scale),
         answered=scores.committed.value,
         best_constant=max(scores.constants, key=lambda constant: constant.score, default=None),
         raters_score=raters_score,

@@ -1,6 +1,6 @@
 """The gate's rules: a pure function from what was measured and a policy to a decision."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -59,7 +59,7 @@ class Decision(Struct, frozen=True):
 
 
 def decide(evidence: Evidence, policy: Policy) -> Decision:
-    rivals = evidence.rivals_on_scale or list(evidence.rivals.values())
+    rivals: Sequence[Scores | Proportion] = evidence.rivals_on_scale or [*evidence.rivals.values()]
     rung, finding = weigh_one_look(evidence.ladder, rivals, evidence.attempt, evidence.looks, policy)
     if policy.standard == "alt-test":
         judges = max(evidence.attempt.judges, len(rivals) + 1)
