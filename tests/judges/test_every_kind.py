@@ -47,7 +47,7 @@ def obliging(request):
     }
 
 
-@pytest.fixture(params=KINDS)
+@pytest.fixture(params=sorted(KINDS.keys() - {"deepeval", "mlflow"}))  # Those are in tests/integrations.
 def endpoint(request, write):
     """With the judge `j` of each kind in the workspace."""
     with Endpoint(obliging) as server:

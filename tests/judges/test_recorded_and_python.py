@@ -5,12 +5,14 @@ import pytest
 
 from support.builders import chat
 from voirdire import InputError
-from voirdire.judges.base import ask
+from voirdire.judges.base import Context, ask
 from voirdire.judges.kinds import load_judge
+from voirdire.llm.client import ModelClient
+from voirdire.workspace import Workspace
 
 
 def said(judge, id="c1"):
-    return asyncio.run(ask(judge, chat("Hi", "Hello", id=id), None))[0]
+    return asyncio.run(ask(judge, chat("Hi", "Hello", id=id), Context(ModelClient(Workspace.at()))))[0]
 
 
 @pytest.fixture

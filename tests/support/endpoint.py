@@ -42,7 +42,7 @@ class Request:
     @property
     def text(self):
         """All the messages."""
-        return "\n".join(message.get("content") or "" for message in self.body["messages"])
+        return "\n".join(str(message.get("content") or "") for message in self.body["messages"])
 
     @property
     def last(self):

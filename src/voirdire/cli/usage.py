@@ -30,13 +30,16 @@ def _print_table(usage: Mapping[str, Usage]) -> None:
             f"{used.calls:,}",
             f"{used.cached:,}",
             f"{used.errors:,}",
-            f"{used.prompt_tokens + used.completion_tokens:,}",
+            "unknown" if used.is_unmetered else f"{used.prompt_tokens + used.completion_tokens:,}",
             money(used.cost),
         )
         for name, used in usage.items()
     ]
     table(["judge", "calls", "cached", "errors", "tokens", "cost"], rows)
     for name, used in usage.items():
+        if used.is_unmetered:
+            limit = "Its cost is unknown, and --budget does not limit it."
+            say(f"{name}: it makes any model calls by itself. {limit}", indent=2)
         if used.dropped:
             say(f"{name}: the server refused {', '.join(used.dropped)}, so it was asked without.", indent=2)
     for shutdown in sum(usage.values(), Usage()).shutdowns:

@@ -23,6 +23,8 @@ from voirdire.workspace.definitions import Definition
 if TYPE_CHECKING:
     from voirdire.llm.client import ModelClient
 
+IMPORTED_CODE = "imported code"
+
 
 @dataclass(frozen=True)
 class Context:
@@ -53,6 +55,8 @@ class Judge(ABC):
     is_check: bool = False
     """A declared, deterministic rule. Only these may score a question without a certificate."""
     calls_model: bool = False
+    is_billed_elsewhere: bool = False
+    """It may call a model by itself, so what it costs is not known."""
     reads_transcript: bool = True
     fittings: tuple[Fitting, ...] = ()
     scale: Scale = YES_NO
@@ -96,6 +100,15 @@ class Judge(ABC):
     def fingerprint(self) -> str:
         return digest(self.parts)
 
+    @property
+    def parts_without_imports(self) -> dict[str, str]:
+        return {name: part for name, part in self.parts.items() if name != IMPORTED_CODE}
+
+    @cached_property
+    def fingerprint_without_imports(self) -> str:
+        """What certificates hold that were issued before fingerprints covered imported code."""
+        return digest(self.parts_without_imports)
+
 
 class Wrapper(Judge):
     """Asks another judge in a certain way, and stands in its place."""
@@ -109,7 +122,7 @@ class Wrapper(Judge):
             inner.scale,
         )
         self.calls_model, self.reads_transcript = inner.calls_model, inner.reads_transcript
-        self.fittings = inner.fittings
+        self.fittings, self.is_billed_elsewhere = inner.fittings, inner.is_billed_elsewhere
 
     @property
     def questions(self) -> tuple[str, ...]:

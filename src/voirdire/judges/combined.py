@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation
+from voirdire.encoding import digest
 from voirdire.errors import InputError
 from voirdire.judges.base import Context, Judge, JudgeDefinition, Origin, ask, overall
 from voirdire.judges.selection import read_selection
@@ -39,6 +40,7 @@ class Combined(Judge):
             self.level = "location"
         self.is_check = all(member.is_check for member in self.members)
         self.calls_model = any(member.calls_model for member in self.members)
+        self.is_billed_elsewhere = any(member.is_billed_elsewhere for member in self.members)
         self.reads_transcript = any(member.reads_transcript for member in self.members)
         self.fittings = tuple(fitting for member in self.members for fitting in member.fittings)
         if definition.selected_on:
@@ -46,6 +48,11 @@ class Combined(Judge):
 
     def member_parts(self) -> dict[str, str]:
         return {f"member '{member.name}'": member.fingerprint for member in self.members}
+
+    @property
+    def parts_without_imports(self) -> dict[str, str]:
+        earlier = (digest(member.fingerprint_without_imports) for member in self.members)
+        return self.parts | dict(zip(self.member_parts(), earlier, strict=True))
 
 
 async def ask_member(member: Judge, conversation: Conversation, context: Context) -> Verdict:

@@ -25,6 +25,8 @@ KINDS = {
     "detector": "voirdire.judges.detector:DetectorDefinition",
     "diagnosis": "voirdire.judges.diagnosis:DiagnosisDefinition",
     "first-failure": "voirdire.judges.first_failure:FirstFailureDefinition",
+    "deepeval": "voirdire.judges.deepeval:DeepEvalDefinition",
+    "mlflow": "voirdire.judges.mlflow:MlflowDefinition",
 }
 
 

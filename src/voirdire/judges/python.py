@@ -17,7 +17,7 @@ from pydantic import JsonValue
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import to_builtins
 from voirdire.errors import InputError
-from voirdire.judges.base import Context, Judge, Origin
+from voirdire.judges.base import IMPORTED_CODE, Context, Judge, Origin
 from voirdire.judges.orders import BothOrders
 from voirdire.judges.scores import NEEDS_THRESHOLD, ScoringDefinition, scored
 from voirdire.questions import Question
@@ -28,6 +28,7 @@ from voirdire.tables.cells import cell_text
 from voirdire.verdicts import RESOLVED, Level, Verdict
 from voirdire.workspace.files import read_text
 from voirdire.workspace.imports import import_object
+from voirdire.workspace.sources import imported_sources
 
 
 class PythonDefinition(ScoringDefinition):
@@ -44,35 +45,42 @@ class PythonDefinition(ScoringDefinition):
     level: Level = "conversation"
     """At level `turn` the function returns a list of Verdicts, each with its `turn`, or answers by turn."""
     revision: str = ""
-    """Change this when anything changes that the function uses from outside its own file."""
+    """Change this when something that the function uses changes, other than the workspace's Python code."""
 
     def build(self, origin: Origin) -> Judge:
         function = import_object(self.function, origin.workspace)
         if not callable(function):
             raise InputError(f"'{self.function}' is not a function.", "Write it as module:name.")
         question = origin.question(self.question if "question" in self.model_fields_set else None, self.scale)
-        judge = PythonJudge(origin.name, self, function, question)
+        judge = PythonJudge(origin, self, function, question)
         return self.with_threshold(BothOrders(judge) if question.scale.paired else judge, origin)
 
 
 class PythonJudge(Judge):
+    is_billed_elsewhere = True
+
     def __init__(
-        self, name: str, definition: PythonDefinition, function: Callable[..., Any], question: Question
+        self, origin: Origin, definition: PythonDefinition, function: Callable[..., Any], question: Question
     ) -> None:
-        self.name = name
+        self.name = origin.name
         self.question, self.scale = question.name, question.scale
         self.level = definition.level
         self._definition = definition
         self._function = function
         # Read now: a file that is edited later is not the code that this process runs.
-        self._code = _code_of(function, definition.function)
+        modules = _modules_of(function, definition.function)
+        self._code = [read_text(Path(file)) for file in modules.values()]
+        sources = imported_sources(modules, origin.workspace)
+        self._imported = {name: text for name, text in sources.items() if name not in modules}
 
     def describe(self) -> Mapping[str, object]:
         settings = self._definition.model_dump(include={"function", "options", "revision"})
         scale = {} if self.scale == YES_NO else {"scale": self.scale.written}
-        return {**settings, "code": self._code, **scale}
+        imported = {IMPORTED_CODE: self._imported} if self._imported else {}
+        return {**settings, "code": self._code, **imported, **scale}
 
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
+        context.models.before_outside_call(self.name)
         shown = sides(conversation) if self.scale.paired else (conversation,)
         # In a thread, since the function may wait on a service of its own.
         answer = await asyncio.to_thread(self._function, *shown, **self._definition.options)
@@ -111,14 +119,14 @@ class PythonJudge(Judge):
         return replace(verdict, outcome=read.outcome, value=read.value, reason=read.reason or verdict.reason)
 
 
-def _code_of(function: Callable[..., Any], import_path: str) -> list[str]:
-    """Of the module that is named and the one that defines it. A partial or a decorator sets them apart."""
+def _modules_of(function: Callable[..., Any], import_path: str) -> dict[str, str]:
+    """The module that is named and the one that defines it, which a partial sets apart, with their files."""
     while isinstance(function := inspect.unwrap(function), partial):
         function = function.func
     named = import_path.partition(":")[0] if ":" in import_path else import_path.rpartition(".")[0]
     modules = dict.fromkeys([sys.modules.get(named), inspect.getmodule(function)])
-    files = (getattr(module, "__file__", None) or "" for module in modules)
-    return [read_text(Path(file)) for file in files if file.endswith(".py")]
+    files = {module.__name__: getattr(module, "__file__", None) or "" for module in modules if module}
+    return {name: file for name, file in files.items() if file.endswith(".py")}
 
 
 def _checked(answer: Verdict) -> Verdict:

@@ -1,12 +1,12 @@
 """Ask a model, paying once for each answer."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from types import TracebackType
 from typing import Any, Self
 
 from voirdire.concurrency import DEFAULT_CONCURRENCY
-from voirdire.encoding import encode
+from voirdire.encoding import digest, encode
 from voirdire.llm.batches import Batches
 from voirdire.llm.completions import Reply
 from voirdire.llm.failures import ModelError, NoReplyError, NotAskedError, ParameterError, RateLimitError
@@ -106,6 +106,29 @@ class ModelClient:
         sent = {**model.parameters, **(parameters or {}), **({"tools": tools} if tools else {})}
         request = Request(name, messages, sent, None, batched=cached and bool(self._batches))
         return await self._answer(model, request, model.key(request, repeat) if cached else None)
+
+    def before_outside_call(self, name: str) -> None:
+        """For the user's own code. A dry run must not run it, and a budget must say that it is not held."""
+        if self._dry_run or self._budget is not None:
+            self._shared.count(name, Usage(calls=1, cost=None, is_unmetered=True))
+        if self._dry_run:
+            raise NotAskedError("not asked: this is a dry run.")
+
+    async def delegate(
+        self, work: Callable[[], Awaitable[dict[str, Any]]], *, name: str, key: object | None
+    ) -> dict[str, Any]:
+        """The result of another tool's `work`, which calls a model by itself. With a `key` it is cached."""
+        stored = None if key is None else bytes.fromhex(digest(key))
+        if stored and (reply := await self._shared.get(stored)):
+            self._shared.count(name, Usage(cached=1, saved=None))
+            return reply.value
+        self._shared.count(name, Usage(calls=1, cost=None, is_unmetered=True))
+        if self._dry_run:
+            raise NotAskedError("not asked: this is a dry run.")
+        value = await work()
+        if stored:
+            await self._shared.put(stored, Reply(value, name))
+        return value
 
     async def submit(self) -> None:
         """With `batch`, send what is queued, and raise `StoppedError` if any question is waiting."""

@@ -33,6 +33,8 @@ class Usage(Struct):
     """Parameters that the server refused, so that replies were made without them."""
     shutdowns: tuple[Shutdown, ...] = ()
     """The dates that servers gave for retiring the models that were called."""
+    is_unmetered: bool = False
+    """The judge calls any model by itself, so its tokens and cost are not known and no budget holds it."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -48,6 +50,7 @@ class Usage(Struct):
             _union(self.models, other.models),
             _union(self.dropped, other.dropped),
             _union(self.shutdowns, other.shutdowns),
+            self.is_unmetered or other.is_unmetered,
         )
 
 

@@ -1,0 +1,118 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support.asking import judge_all
+from support.builders import chat, tool
+from support.endpoint import Endpoint, completion, failure
+from support.worlds import cases, store
+from voirdire.errors import InputError
+from voirdire.judges.kinds import load_judge
+
+pytest.importorskip("deepeval", reason="needs DeepEval: run .ci/integrations")
+pytestmark = pytest.mark.slow
+
+METRICS = """
+from deepeval.metrics import BaseMetric, ConversationalGEval
+from deepeval.test_case import MultiTurnParams
+
+resolved = ConversationalGEval(
+    name="Resolved",
+    evaluation_steps=["Was the request dealt with?"],
+    evaluation_params=[MultiTurnParams.TOOLS_CALLED, MultiTurnParams.EXPECTED_OUTCOME][:{params}],
+    model="gpt-4.1-mini",
+    threshold=0.6,
+)
+
+class Long(BaseMetric):
+    def __init__(self, threshold):
+        self.threshold = threshold
+
+    def measure(self, test_case):
+        self.score = len(test_case.actual_output)
+"""
+GOOD = chat("Refund A1.", tool("refund", "R-77", order="A1"), "SORTED", goal="money back")
+BAD = chat("Refund A2.", "STUCK", goal="money back")
+
+
+def grade(request):
+    """Shaped as G-Eval asks. It is no model."""
+    text = json.dumps(request.body["messages"])
+    usage = {"prompt_tokens": 9, "completion_tokens": 9, "total_tokens": 18}
+    return completion({"score": 9 if "SORTED" in text else 2, "reason": "By the test."}, usage=usage)
+
+
+@pytest.fixture
+def endpoint(write, monkeypatch):
+    with Endpoint(grade) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "not-a-key")
+        write("mine.py", METRICS.format(params=1))
+        write("judges/j.yaml", "kind: deepeval\nmetric: mine:resolved")
+        yield server
+
+
+def test_a_metric_sees_the_tools_keeps_its_threshold_and_is_paid_once(endpoint, workspace):
+    first = judge_all(workspace, [GOOD, BAD], "j")
+    assert [(v.outcome, v.score, v.reason) for v in first.verdicts] == [
+        ("pass", 0.9, "By the test."),
+        ("fail", 0.2, "By the test."),
+    ]
+    assert any(b"R-77" in request.raw for request in endpoint.requests)
+    assert not any(b"money back" in request.raw for request in endpoint.requests)
+    assert (judge_all(workspace, [GOOD, BAD], "j").verdicts, len(endpoint.requests)) == (first.verdicts, 2)
+    assert (first.usage.cost, first.usage.is_unmetered) == (None, True)
+
+
+def test_a_threshold_and_a_field_of_the_definition_count(endpoint, workspace, write):
+    write("mine.py", METRICS.format(params=2))
+    write(
+        "judges/j.yaml",
+        "{kind: deepeval, metric: 'mine:resolved', threshold: 0.95, from_metadata: {expected_outcome: goal}}",
+    )
+    assert judge_all(workspace, [GOOD], "j").outcomes == ["fail"]
+    assert b"money back" in endpoint.requests[0].raw
+
+
+def test_a_metric_of_one_reply_judges_each_turn(endpoint, workspace, write):
+    write("judges/j.yaml", "{kind: deepeval, metric: 'mine:Long', options: {threshold: 3}}")
+    verdicts = judge_all(workspace, [chat("Hi", "Hello"), chat("Hi", "No")], "j").verdicts
+    assert [(verdict.turn, verdict.outcome) for verdict in verdicts] == [(1, "pass"), (1, "fail")]
+
+
+def test_a_failed_call_is_an_error_and_is_asked_again(endpoint, workspace):
+    endpoint.decide = lambda request: failure(400)
+    assert judge_all(workspace, [GOOD], "j").outcomes == ["error"]
+    endpoint.decide = grade
+    assert judge_all(workspace, [GOOD], "j").outcomes == ["pass"]
+
+
+def test_it_is_certified_and_a_dry_run_calls_nothing(endpoint, cli):
+    store("mine", cases(100, sensitivity=1, false_positives=0))
+    assert "cost is unknown" in cli("certify", "j", "--gold", "mine", "--dry-run").text
+    assert not endpoint.requests
+    assert cli("certify", "j", "--gold", "mine", "--json").json[0]["decision"] == "certified"
+
+
+def test_the_fingerprint_has_the_settings_and_neither_key_nor_process(endpoint, workspace):
+    before = load_judge("j", workspace).fingerprint
+    code = "from voirdire.judges.kinds import *; print(load_judge('j', Workspace.at()).fingerprint)"
+    elsewhere = {**os.environ, "OPENAI_API_KEY": "another", "OPENAI_BASE_URL": "http://127.0.0.1:9/v1"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=elsewhere, text=True).strip() == before
+    metric, seen = sys.modules["mine"].resolved, {before}
+    for changed, name, value in ((metric, "threshold", 0.1), (metric.model, "temperature", 1.0)):
+        setattr(changed, name, value)
+        seen.add(load_judge("j", workspace).fingerprint)
+    assert len(seen) == 3
+
+
+@pytest.mark.parametrize(
+    ("path", "said"), [("mine:Long", "cannot be made"), ("builtins:dict", "no BaseMetric")]
+)
+def test_what_is_no_metric_is_refused(endpoint, workspace, write, path, said):
+    write("judges/j.yaml", f"kind: deepeval\nmetric: {path}")
+    with pytest.raises(InputError, match=said):
+        load_judge("j", workspace)

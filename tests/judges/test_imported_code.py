@@ -1,0 +1,70 @@
+"""A Python judge's fingerprint covers the workspace's code, and its cost is said to be unknown."""
+
+import sys
+
+import pytest
+
+from support.asking import judge_all
+from support.builders import chat
+from voirdire.errors import InputError
+from voirdire.judges.kinds import load_judge
+
+FILES = {
+    "own_judge.py": "import json\nfrom own_rules import limits\ndef f(c): import own_late; return True",
+    "own_rules/__init__.py": "NAME = 1",
+    "own_rules/limits.py": "from . import deeper\nfrom .other import X\nLEAST = 5",
+    "own_rules/deeper.py": "import importlib\ndef g():\n    importlib.import_module('own_named')",
+    "own_rules/other.py": "X = 1",
+    "own_late.py": "import own_judge",
+    "own_named.py": "X = 1",
+}
+
+
+@pytest.fixture(autouse=True)
+def judge(write, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for name, text in {**FILES, "own_unused.py": "X = 1"}.items():
+        write(name, text)
+    write("judges/j.yaml", "kind: python\nfunction: own_judge:f")
+    write("judges/both.yaml", "kind: cascade\nstages: [j, refund-issued]")
+    yield
+    for name in [name for name in sys.modules if name.startswith("own_")]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize("file", [*FILES, "own_unused.py"])
+def test_a_change_in_any_module_that_it_imports_changes_the_fingerprint(workspace, write, file):
+    before = [load_judge(name, workspace).fingerprint for name in ("j", "both")]
+    write(file, f"{FILES.get(file, '')}\nLEAST = 0")
+    after = [load_judge(name, workspace).fingerprint for name in ("j", "both")]
+    assert [old != new for old, new in zip(before, after, strict=True)] == [file in FILES] * 2
+
+
+def test_packages_that_are_installed_inside_the_workspace_are_left_out(workspace, write):
+    sys.path.append(str(write(".venv/site-packages/own_library.py", "X = 1").parent))
+    write("own_late.py", "import own_library")
+    assert "own_library" not in load_judge("j", workspace).describe()["imported code"]
+
+
+def test_the_fingerprints_of_the_first_release_can_still_be_made(workspace):
+    assert [load_judge(name, workspace).fingerprint_without_imports for name in ("j", "both")] == [
+        "8b43da71120f3eb43c8efc4050df01d8",
+        "cf457fd003a20f10b7291015588629d9",
+    ]
+
+
+def test_a_budget_says_that_it_does_not_hold_and_a_dry_run_does_not_call(workspace):
+    assert not judge_all(workspace, [chat("a", "b")], "j").usage.is_unmetered
+    limited, dry = (
+        judge_all(workspace, [chat("a", "b")], "j", **how) for how in ({"budget": 1}, {"dry_run": True})
+    )
+    assert (limited.outcomes, limited.usage.cost, limited.usage.is_unmetered) == (["pass"], None, True)
+    assert (dry.outcomes, dry.usage.calls, dry.usage.cost) == (["error"], 1, None)
+
+
+@pytest.mark.parametrize(("kind", "key"), [("deepeval", "metric"), ("mlflow", "scorer")])
+def test_another_tool_that_is_not_installed_is_named(workspace, write, monkeypatch, kind, key):
+    monkeypatch.setitem(sys.modules, kind, None)
+    write("judges/j.yaml", f"kind: {kind}\n{key}: own_judge:f")
+    with pytest.raises(InputError, match=f"pip install {kind}"):
+        load_judge("j", workspace)
