@@ -5,7 +5,7 @@ from msgspec import Struct
 from voirdire.errors import InputError
 from voirdire.scales.base import Scale
 from voirdire.scales.yes_no import YES_NO, Class
-from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Level, Value
 
 
 class Question(Struct, frozen=True):
@@ -14,6 +14,10 @@ class Question(Struct, frozen=True):
     certified_class: Class = "pass"
     """For a yes/no question, the verdict whose precision is certified."""
     scale: Scale = YES_NO
+
+    def vouches_for(self, said: Value) -> bool:
+        """Whether a certificate on this question says anything of such an answer."""
+        return said == self.certified_class if self.scale == YES_NO else self.scale.commits(said)
 
     def need_yes_or_no(self, what: str) -> None:
         if self.scale != YES_NO:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from voirdire.calibrate.draws import Draw, Drawn, marks_of, stored_draws
+from voirdire.calibrate.draws import Draw, Drawn, audit_set_name, marks_of, stored_draws
 from voirdire.calibrate.policy import Policy
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet, Label
@@ -51,6 +50,8 @@ class Audits:
     def __init__(self, gold: GoldSet, question: str, policy: Policy, workspace: Workspace) -> None:
         self._scale = gold.scale_of(question)
         self._policy = policy.for_question(question)
+        self.floor = self._policy.floor_for(self._scale) if self._policy.standard == "floor" else None
+        """None under the alt-test, which has no floor to fall under."""
         stored = stored_draws(workspace, question)
         marks = marks_of(gold, question) if stored else frozenset()
         self._draws = [(name, draw) for name, draw in stored if draw.is_about(marks)]
@@ -67,18 +68,21 @@ class Audits:
         revoked = (audit for audit in map(self._audit, earlier) if audit.state == "revoked")
         return next(revoked, None) or self._audit(fingerprint)
 
-    def waiting(self) -> dict[str, int]:
-        """By audit set, how many of the drawn have no label that counts."""
-        drawn = {(name, entry.item, entry.turn) for name, draw in self._draws for entry in draw.entries}
-        names = sorted(name for name, *_ in drawn - self._labels.keys())
-        return {name: names.count(name) for name in dict.fromkeys(names)}
+    def latest(self, origin: str, *, uniform: bool) -> Draw | None:
+        alike = (draw for _, draw in self._draws if (draw.drawn_from, draw.uniform) == (origin, uniform))
+        return max(alike, key=lambda draw: draw.drawn_at, default=None)
+
+    def waiting_in(self, draw: Draw) -> int:
+        """How many of its entries have no label that the policy accepts."""
+        name = audit_set_name(draw.gold, draw.question)
+        return sum((name, entry.item, entry.turn) not in self._labels for entry in draw.entries)
 
     def answered(self) -> Iterator[Answered]:
         """Only the unbroken start of each draw, since what raters skip is no random part of it."""
         for name, draw in self._draws:
-            labels = (self._labels.get((name, entry.item, entry.turn)) for entry in draw.entries)
-            for entry, label in zip(draw.entries, takewhile(bool, labels), strict=False):
-                assert label
+            for entry in draw.entries:
+                if (label := self._labels.get((name, entry.item, entry.turn))) is None:
+                    break
                 yield Answered(draw, entry, label)
 
     def _audit(self, fingerprint: str | None) -> Audit:
@@ -87,10 +91,10 @@ class Audits:
             if entry.said is not None and draw.fingerprint == fingerprint:
                 score = self._scale.score(entry.said, label.deciding)
                 first_seen.setdefault((entry.item, entry.turn), (score, draw.drawn_at))
-        if not first_seen:
+        if not first_seen or self.floor is None:
             return Audit("not audited")
         scores, times = zip(*first_seen.values(), strict=True)
-        alarm = alarm_for(self._policy.precision_floor)
+        alarm = alarm_for(self.floor)
         levels = alarm.levels(scores)
         level, counted = levels[-1], len(levels)
         return Audit(
