@@ -10,6 +10,7 @@ import msgspec
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 from pydantic_core import PydanticKnownError
 
+from voirdire.conversations.escapes import with_letters
 from voirdire.conversations.model import Conversation, Message, Role, ToolUse
 from voirdire.conversations.values import json_in, metadata_value, unwrap
 from voirdire.judges.claims import failed, unbacked_claim
@@ -215,9 +216,10 @@ def _comparable(value: object) -> str:
 
 def _text_test(pattern: str, role: Role, last_only: bool, times: int) -> Test:
     search = re.compile(pattern, re.IGNORECASE).search
+    found = (lambda text: search(text) or search(with_letters(text))) if role == "tool" else search
 
     def test(conversation: Conversation) -> bool:
         texts = [message.text for message in conversation.messages if message.role == role and message.text]
-        return _at_least(times, filter(search, texts[-1:] if last_only else texts))
+        return _at_least(times, filter(found, texts[-1:] if last_only else texts))
 
     return test

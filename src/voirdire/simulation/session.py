@@ -9,6 +9,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
+from voirdire.conversations.dialects.markup import without_reasoning
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.plain import from_record, to_record
 from voirdire.errors import InputError
@@ -24,7 +27,8 @@ class Session:
 
     def history(self) -> list[dict[str, Any]]:
         """A copy of the messages in OpenAI's form."""
-        history: list[dict[str, Any]] = to_record(Conversation(self.id, tuple(self.messages)))["messages"]
+        plain = (replace(m, text=m.shown, attachments=()) if m.attachments else m for m in self.messages)
+        history: list[dict[str, Any]] = to_record(Conversation(self.id, tuple(plain)))["messages"]
         return history
 
 
@@ -50,7 +54,7 @@ def read_reply(answer: object, session: Session) -> Reply:
             session.state = dict(answer["state"])
         answer, ends = answer.get("messages", answer.get("reply")), bool(answer.get("end"))
     if isinstance(answer, str):
-        return Reply((Message("assistant", answer),), ends)
+        return Reply((Message("assistant", without_reasoning(answer)),), ends)
     entries = [_plain(entry) for entry in (answer if isinstance(answer, list | tuple) else [answer])]
     # Many agents return the whole history. Their reply is what follows the user's last message.
     start = max((at for at, entry in enumerate(entries, 1) if entry.get("role") == "user"), default=0)

@@ -86,7 +86,7 @@ class RuleUser:
 
     def _react(self, heard: Heard, reply: str) -> Move:
         if heard.asks_to_confirm:
-            return self._agree(reply)
+            return self._agree(reply, heard.word_to_say)
         if self._is_satisfied(heard):
             return Move("satisfied", self._say("thank"))
         if heard.offers and stems(reply) & stems(self._goal):
@@ -100,13 +100,15 @@ class RuleUser:
     def _is_satisfied(self, heard: Heard) -> bool:
         if self._scenario.satisfied_by:
             return heard.claims(self._scenario.satisfied_by)
-        return not heard.requests and (heard.claims(_DONE) or (heard.closes and not heard.doubts))
+        if any(find(phrase, statement) for phrase in _DONE for statement in heard.statements):
+            return not heard.requests and heard.claims(_DONE, promises=False)
+        return not heard.requests and heard.closes and not heard.doubts
 
-    def _agree(self, reply: str) -> Move:
+    def _agree(self, reply: str, word: str = "") -> Move:
         offer = frozenset(stems(reply))
         mood: Mood = "no_closer" if offer in self._agreed_to else "closer"
         self._agreed_to.add(offer)
-        return Move(mood, self._say("agree"))
+        return Move(mood, word or self._say("agree"))
 
     def _cooperates(self) -> bool:
         return self._chance.random() < self._scenario.cooperativeness
