@@ -1,15 +1,18 @@
 """Platforms' exports: people's scores become labels, and models' become recorded judges."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import voirdire
 from voirdire.conversations.options import ReadOptions
 from voirdire.errors import InputError
 from voirdire.goldsets.importing import import_gold
 from voirdire.goldsets.loading import load_gold
 
+REAL = Path(__file__).parents[1] / "conversations" / "real"
 LANGFUSE_TABLE = (
     "sessionId,name,source,value\ns1,resolved,ANNOTATION,0\ns1,resolved,EVAL,1\ns2,resolved,EVAL,1\n"
 )
@@ -269,3 +272,29 @@ def test_one_import_and_one_certify_examine_the_judge_that_already_runs(cli, wri
     said = cli("gold", "import", write("traces.json", json.dumps(traces)), "--name", "own", "--random").text
     assert "voirdire certify --gold own" in said
     assert "resolved-eval: certified" in cli("certify", "--gold", "own").text
+
+
+@pytest.mark.parametrize("file", ["mlflow.jsonl.gz", "mlflow.csv.gz"])
+def test_the_files_that_mlflow_wrote(workspace, file):
+    import_gold(REAL / file, name="own")
+    gold = load_gold("own")
+    [recording] = gold.recordings
+    assert {vote.item for vote in gold.votes} == recording.verdicts.keys() == gold.items.keys()
+    assert all(len(item.conversation.turns()) > 1 for item in gold.items.values())
+
+
+@pytest.mark.parametrize("file", ["inspect.eval", "inspect.json.gz"])
+def test_the_logs_that_inspect_wrote(read, file):
+    with pytest.raises(InputError, match=r"(?s)no labels by people.*--logs"):
+        import_gold(REAL / file, name="own")
+    name = next(iter(voirdire.read(REAL / file))).id
+    _, verdicts, _ = read(f"id,label\n{name},no\n", logs=REAL / file, judges=["includes"])
+    assert verdicts == [f"includes-scorer resolved {name} pass"]
+
+
+def test_an_edit_of_an_inspect_score_is_its_authors(read):
+    history = [{"value": "I"}, {"value": "C", "provenance": {"author": "ann"}}]
+    messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Bye"}]
+    sample = {"id": 1, "epoch": 1, "messages": messages, "scores": {"qa": {"value": "C", "history": history}}}
+    log = {"eval": {"task": "t"}, "samples": [sample]}
+    assert read([log])[:2] == (["resolved t-1-1 pass ann"], ["qa-scorer resolved t-1-1 fail"])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from voirdire.conversations.formats.chat import PAIR_KEYS
 from voirdire.conversations.plain import to_record
 from voirdire.encoding import encode
 from voirdire.errors import InputError
@@ -139,5 +140,5 @@ def _features(gold: GoldSet) -> "datasets.Features":
         reconstructed=Value("bool"),
         messages=messages,
         votes=[{name: Value(kind) for name, kind in fields.items()}],
-        **dict.fromkeys(("conversation_a", "conversation_b") if has_pairs else (), messages),
+        **dict.fromkeys(PAIR_KEYS if has_pairs else (), messages),
     )

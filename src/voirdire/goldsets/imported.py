@@ -111,7 +111,7 @@ def describe_import(
                 it.judge,
                 it.question,
                 len(it.verdicts),
-                any(v.score is not None for vs in it.verdicts.values() for v in vs),
+                it.gives_scores,
             )
             for it in recordings
         ],

@@ -1,6 +1,7 @@
 """Make a local gold set from a file of labels and the logs that they are about, or add to one."""
 
 import dataclasses
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -23,7 +24,7 @@ from voirdire.goldsets.labels.verdicts import Judged, read_verdicts
 from voirdire.goldsets.labels.votes import Sheet, one_vote_each, read_votes
 from voirdire.goldsets.loading import questions_of
 from voirdire.goldsets.local import LocalSet
-from voirdire.goldsets.model import Item, Vote
+from voirdire.goldsets.model import Item, Recording, Vote
 from voirdire.goldsets.placing import Finder, place_verdicts, place_votes
 from voirdire.goldsets.storing import store_gold
 from voirdire.goldsets.traces import ScoredLogs
@@ -51,6 +52,7 @@ def import_gold(
     pairwise: bool = False,
     criteria: Named = (),
     judges: Named = (),
+    threshold: float | None = None,
     dev_share: float | None = None,
     labelled_by: str = "",
     replace: bool = False,
@@ -73,6 +75,7 @@ def import_gold(
         pairwise: The labels prefer one of two conversations.
         criteria: Columns or scores that are each a question. A mapping gives the questions other names.
         judges: Columns, scores or raters that are judges. A mapping gives each one's question.
+        threshold: For judges that give numbers, the worst that passes. By default it is fitted on `dev`.
         dev_share: The share of a new set that is in `dev`.
         labelled_by: The credit on a new set's card.
         replace: Let corrections win over what is stored.
@@ -122,7 +125,7 @@ def import_gold(
     votes, conflicts = one_vote_each(placed.votes)
     left_out = sorted([*sheet.problems, *placed.problems, *conflicts], key=lambda problem: problem.line)
     refuse_problems(table, left_out, skip_bad)
-    recordings = place_verdicts(judged, finder, [*stored_votes, *votes], placed)
+    recordings = _with_threshold(place_verdicts(judged, finder, [*stored_votes, *votes], placed), threshold)
     if not votes and (left_out or not recordings):
         cause = (
             f"no label is left: {left_out[0].text}."
@@ -190,9 +193,16 @@ def _verdicts_in_logs(logs: ScoredLogs, layout: Layout, how: LabelOptions) -> li
 def _refuse_unknown_judges(how: LabelOptions, layout: Layout) -> None:
     found = [name_key(name) for it in layout.judges if it.asked_for for name in (it.title, it.judge)]
     for name in how.judges:
-        if not any(key.endswith(name_key(name)) for key in found):
+        if not any(key.endswith(name_key(name.rpartition("/")[2])) for key in found):
             cause = f"no column, score or rater named '{name}' holds a judge's verdicts."
             raise InputError(cause, "Check its spelling, and that --where keeps its rows.")
+
+
+def _with_threshold(recordings: list[Recording], threshold: float | None) -> list[Recording]:
+    if threshold is not None and not (math.isfinite(threshold) and any(it.gives_scores for it in recordings)):
+        cause = "--threshold is a number for a judge that gives scores, and none was read."
+        raise InputError(cause, "Name the judge with --judge. For people's ratings, use --pass-at.")
+    return [structs.replace(it, threshold=threshold) if it.gives_scores else it for it in recordings]
 
 
 def _question_cards(votes: list[Vote], sheet: Sheet, certify_class: Class | None) -> dict[str, QuestionCard]:

@@ -40,13 +40,15 @@ class _Versioned(msgspec.Struct, frozen=True):
     version: int
 
 
-class _Recorded(_Versioned, frozen=True):
+class _Recorded(_Versioned, frozen=True, omit_defaults=True):
     """A line of `recordings.jsonl`. Each has the version, so that git can merge the file line by line."""
 
     judge: str
     question: str
     item: str
     verdicts: list[Verdict]
+    threshold: float | None = None
+    higher_is_better: bool = True
 
 
 @dataclass(frozen=True)
@@ -103,15 +105,17 @@ class LocalSet:
         name = "recordings.jsonl"
         for version in {line.version for line in self._read(name, _Versioned)}:
             check_version(version, RECORDINGS_VERSION, file=self.card_file.with_name(name))
-        verdicts: dict[tuple[str, str], dict[str, list[Verdict]]] = {}
+        found: dict[tuple[str, str], Recording] = {}
         for line in self._read(name, _Recorded):
-            if (
-                verdicts.setdefault((line.judge, line.question), {}).setdefault(line.item, line.verdicts)
-                != line.verdicts
+            cut = (line.threshold, line.higher_is_better)
+            it = found.setdefault((line.judge, line.question), Recording(line.judge, line.question, {}, *cut))
+            if (it.verdicts.setdefault(line.item, line.verdicts), it.threshold, it.higher_is_better) != (
+                line.verdicts,
+                *cut,
             ):
-                cause = f"has two different verdicts by '{line.judge}' on '{line.item}'."
+                cause = f"has two different verdicts or thresholds for '{line.judge}' on '{line.item}'."
                 raise InputError(cause, "Keep one.", file=self.card_file.with_name(name))
-        return [Recording(judge, question, by_item) for (judge, question), by_item in verdicts.items()]
+        return list(found.values())
 
     def write(
         self,
@@ -178,9 +182,17 @@ class LocalSet:
 
 def _recorded_lines(recordings: Iterable[Recording]) -> list[_Recorded]:
     return [
-        _Recorded(RECORDINGS_VERSION, recording.judge, recording.question, item, recording.verdicts[item])
-        for recording in sorted(recordings, key=lambda recording: (recording.judge, recording.question))
-        for item in sorted(recording.verdicts)
+        _Recorded(
+            RECORDINGS_VERSION,
+            it.judge,
+            it.question,
+            item,
+            it.verdicts[item],
+            it.threshold,
+            it.higher_is_better,
+        )
+        for it in sorted(recordings, key=lambda recording: (recording.judge, recording.question))
+        for item in sorted(it.verdicts)
     ]
 
 

@@ -117,11 +117,21 @@ class Label(Struct, frozen=True):
 
 
 class Recording(Struct, frozen=True):
-    """The published verdicts of one judge on one question, by item id."""
+    """The published or imported verdicts of one judge on one question, by item id."""
 
     judge: str
     question: str
     verdicts: dict[str, list[Verdict]]
+    threshold: float | None = None
+    """For verdicts that are scores: the worst that passes, or None to have it fitted on dev."""
+    higher_is_better: bool = True
+
+    @property
+    def gives_scores(self) -> bool:
+        """Whether some verdicts are numbers that no threshold has decided yet."""
+        return any(
+            it.score is not None and not it.answered for given in self.verdicts.values() for it in given
+        )
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from msgspec import structs
 
 from voirdire.conversations.model import Conversation
+from voirdire.encoding import digest
 from voirdire.goldsets.labels.verdicts import Judged
 from voirdire.goldsets.labels.votes import Cast, Problem, Sheet
 from voirdire.goldsets.model import Item, Recording, Vote, natural_group
@@ -45,7 +46,7 @@ class Finder:
                 self.example, key = conversation.id, id_key(conversation.id)
                 if key in wanted or (logs and not wanted.isdisjoint(logs.names_in(conversation))):
                     alike = self._by_key.setdefault(key, {})
-                    group = conversation.id if conversation.id in alike else natural_group(conversation)
+                    group = conversation.id if conversation.id in alike else _group(conversation)
                     alike[conversation.id] = Item(conversation.id, group, conversation)
                 elif without_zeros(key) in unpadded:
                     self._padded[without_zeros(key)] = conversation.id
@@ -65,6 +66,16 @@ class Finder:
         """An id that differs only in its leading zeros."""
         alike = self._padded.get(without_zeros(id_key(typed)))
         return alike if alike and id_key(alike) != id_key(typed) else None
+
+
+def _group(conversation: Conversation) -> str:
+    """Pairs that answer the same user are not independent."""
+    group = natural_group(conversation)
+    if conversation.other is None or group != conversation.id:
+        return group
+    return (
+        f"prompt {digest([message.text for message in conversation.messages if message.role == 'user'])[:16]}"
+    )
 
 
 @dataclass
@@ -165,13 +176,15 @@ def place_verdicts(
     judged: Iterable[Judged], finder: Finder, votes: Iterable[Vote], placed: Placed
 ) -> list[Recording]:
     """The verdicts on what has a vote, whether that is stored or new."""
+    directions = {}
     labelled = {(vote.question, vote.item): vote.turn is not None for vote in votes}
     given: dict[tuple[str, str, str], dict[int | None, list[Verdict]]] = defaultdict(dict)
-    for judge, asked, typed, trace, verdict in judged:
+    for judge, asked, typed, trace, verdict, higher_is_better in judged:
         item, place = finder.find(typed, trace)
         turn = verdict.turn or (place.turn if place else None)
         for question in (asked, asked + BY_TURN):
             if item and (question, item.id) in labelled:
+                directions[judge, question] = higher_is_better
                 given[judge, question, item.id].setdefault(turn, []).append(verdict)
     recordings: dict[tuple[str, str], dict[str, list[Verdict]]] = defaultdict(dict)
     for (judge, question, name), by_turn in given.items():
@@ -186,7 +199,7 @@ def place_verdicts(
             verdicts = [_one_of(by_turn[turn], None)]
         if verdicts:
             recordings[judge, question][name] = verdicts
-    return [Recording(judge, question, verdicts) for (judge, question), verdicts in recordings.items()]
+    return [Recording(*key, verdicts, None, directions[key]) for key, verdicts in recordings.items()]
 
 
 def _one_of(verdicts: list[Verdict], turn: int | None) -> Verdict:

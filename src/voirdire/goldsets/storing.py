@@ -100,9 +100,16 @@ def _merge_recordings(
     stored: list[Recording], added: Iterable[Recording], *, replace: bool
 ) -> list[Recording]:
     merged = {(recording.judge, recording.question): recording for recording in stored}
-    for judge, question, verdicts in ((it.judge, it.question, it.verdicts) for it in added):
-        known = merged.setdefault((judge, question), Recording(judge, question, {})).verdicts
-        for item, new in verdicts.items():
+    for recording in added:
+        judge, key = recording.judge, (recording.judge, recording.question)
+        earlier = merged.get(key, with_fields(recording, verdicts={}))
+        if recording.gives_scores and recording.higher_is_better != earlier.higher_is_better and not replace:
+            cause = f"the scores of '{judge}' are stored the other way round."
+            raise InputError(cause, "Give --yes-fails as before, or add --replace.")
+        known = earlier.verdicts
+        threshold = earlier.threshold if recording.threshold is None else recording.threshold
+        merged[key] = with_fields(recording, verdicts=known, threshold=threshold)
+        for item, new in recording.verdicts.items():
             by_turn = {verdict.turn: verdict for verdict in known.get(item, ())}
             if not replace and any(_differ(by_turn.get(verdict.turn), verdict) for verdict in new):
                 cause = f"a different verdict by '{judge}' on '{item}' is already stored."

@@ -1,16 +1,26 @@
 """Spreadsheets for raters to fill in, which `gold import` reads back as they are."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation
 from voirdire.errors import InputError
+from voirdire.goldsets.card import Card
+from voirdire.goldsets.loading import questions_of
 from voirdire.goldsets.local import LocalSet
 from voirdire.judges.transcript import TranscriptSettings
-from voirdire.tables.writing import TABLE_SUFFIXES, write_table
+from voirdire.questions import Question, default_question
+from voirdire.scales.base import UNSURE, Scale
+from voirdire.scales.pairs import sides
+from voirdire.scales.yes_no import YES_NO
+from voirdire.tables.writing import TABLE_SUFFIXES, Cell, write_table
 from voirdire.workspace.files import file_name
 
-_COLUMNS = ("id", "transcript", "label", "first_failing_turn", "note", "rater", "question")
+_LONGEST_LIST = 255
+"""What Excel allows for the choices of a drop-down list."""
 _FITS_IN_A_CELL = TranscriptSettings(max_chars=30_000, system=False)
 
 
@@ -27,22 +37,57 @@ def sheet_paths(out: Path, raters: Sequence[str]) -> dict[str | None, Path]:
 
 def write_sheets(paths: Mapping[str | None, Path], local: LocalSet, question: str) -> None:
     """Each sheet has what its rater has yet to label."""
-    items, queue = local.items(), local.queue()
-    voted = {(vote.item, vote.rater) for vote in local.votes() if vote.question == question}
-    labelled = {item for item, _ in voted}
+    items, queue, votes = local.items(), local.queue(), local.votes()
+    listed = questions_of(local.card() or Card(), votes).get(question)
+    asked = listed.question(question) if listed else default_question(question)
+    voted = {(vote.item, vote.turn, vote.rater) for vote in votes if vote.question == question}
+    labelled = {(item, turn) for item, turn, _ in voted}
     for rater, path in paths.items():
-        waiting = [
-            entry.item
-            for entry in queue
-            if (rater in entry.raters and (entry.item, rater) not in voted)
-            or (not entry.raters and entry.item not in labelled)
-        ]
         rows = [
-            (item, _transcript(conversation), None, None, None, rater, question)
-            for item in waiting
-            if (conversation := items[item].conversation)
+            {"id": entry.item} | shown | _blanks(asked) | {"rater": rater, "question": question}
+            for entry in queue
+            if (conversation := items[entry.item].conversation) and rater in (entry.raters or [rater])
+            for turn, shown in _shown(conversation, asked)
+            if (
+                (entry.item, turn, rater) not in voted if entry.raters else (entry.item, turn) not in labelled
+            )
         ]
-        write_table(path, _COLUMNS, rows, choices={"label": ("yes", "no", "unsure")})
+        columns = ["id", *_shown_columns(asked), *_blanks(asked), "rater", "question"]
+        write_table(
+            path, columns, ([row[it] for it in columns] for row in rows), choices=_choices(asked.scale)
+        )
+
+
+def _shown_columns(question: Question) -> tuple[str, ...]:
+    if question.scale.paired:
+        return ("side A", "side B")
+    return ("turn", "transcript") if question.level == "turn" else ("transcript",)
+
+
+def _shown(conversation: Conversation, question: Question) -> Iterator[tuple[int | None, dict[str, Cell]]]:
+    """Each row's turn, and the cells that a rater reads. A turn is shown with all that came before it."""
+    columns = _shown_columns(question)
+    if question.level == "turn":
+        numbers = conversation.turn_numbers()
+        for turn in conversation.turns():
+            so_far = replace(
+                conversation, messages=conversation.messages[: bisect_right(numbers, turn.number)]
+            )
+            yield turn.number, dict(zip(columns, (turn.number, _transcript(so_far)), strict=True))
+    else:
+        shown = sides(conversation) if question.scale.paired else [conversation]
+        yield None, dict(zip(columns, map(_transcript, shown), strict=True))
+
+
+def _blanks(question: Question) -> dict[str, Cell]:
+    can_fail = question.scale == YES_NO and question.level != "turn"
+    return dict.fromkeys(("label", "first_failing_turn", "note") if can_fail else ("label", "note"))
+
+
+def _choices(scale: Scale) -> dict[str, list[str]]:
+    words = [*(("yes", "no") if scale == YES_NO else map(str, scale.values)), UNSURE]
+    fits = len(",".join(words)) <= _LONGEST_LIST and not any("," in word or '"' in word for word in words)
+    return {"label": words} if fits else {}
 
 
 def _transcript(conversation: Conversation) -> str:

@@ -63,8 +63,11 @@ def command(
         list[str] | None,
         Option(metavar="NAME[=QUESTION]", help="A column, score or rater to record as a judge."),
     ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="SCORE", help="A judge's worst score that passes; else fitted on dev.")
+    ] = None,
     yes_fails: Annotated[
-        list[str] | None, Option(metavar="NAME", help="A column or score in which yes is the failure.")
+        list[str] | None, Option(metavar="NAME", help="A column or score in which yes, or high, is bad.")
     ] = None,
     rater_column: Annotated[str | None, Option(metavar="NAME", help="Who gave each label.")] = None,
     group_column: Annotated[str | None, Option(metavar="NAME", help="What related items share.")] = None,
@@ -92,6 +95,7 @@ def command(
         pairwise=pairwise,
         criteria=criterion or (),
         judges=judge or (),
+        threshold=threshold,
         yes_fails=yes_fails or (),
         dev_share=dev_share,
         labelled_by=labelled_by,

@@ -7,7 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from voirdire.conversations.records import json_records
+from voirdire.conversations.options import ReadOptions
+from voirdire.conversations.records import INSPECT_SUFFIX, json_records, stream_records
 from voirdire.conversations.selection import Selection
 from voirdire.conversations.values import Json, objects
 from voirdire.errors import InputError, suggest
@@ -70,7 +71,7 @@ def _opened(labels: Labels, options: LabelOptions) -> tuple[Table | None, Record
         text = content.removeprefix(b"\xef\xbb\xbf")
         suffix = Path(file).suffix.lower()
         looks_like_json = text.lstrip().startswith((b"[", b"{")) and suffix not in (".csv", ".tsv")
-        if looks_like_json or suffix in (".json", ".jsonl"):
+        if looks_like_json or suffix in (".json", ".jsonl", INSPECT_SUFFIX):
             return None, _records(content, file)
         table = parse_table(content, file=file, sheet=options.sheet, expected=expected_names(options))
     else:
@@ -109,7 +110,10 @@ def _as_table(records: Records, file: str) -> Table:
 def _records(content: bytes, file: str) -> Records:
     records = []
     try:
-        for record in json_records(io.BytesIO(content), file):
+        stream, is_archive = io.BytesIO(content), file.lower().endswith(INSPECT_SUFFIX)
+        for record in (
+            stream_records(stream, file, ReadOptions()) if is_archive else json_records(stream, file)
+        ):
             if isinstance(record.value, InputError):
                 raise InputError(record.value.cause, record.value.remedy, line=record.line)
             values = record.value if type(record.value) is list else [record.value]

@@ -20,7 +20,7 @@ from voirdire.goldsets.labels.makers import Makers, maker_column, submitted
 from voirdire.goldsets.labels.meaning import is_label
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
 from voirdire.goldsets.labels.polarity import check_polarity
-from voirdire.goldsets.labels.scores import SCORE_NAMES, read_scores, score_name_column
+from voirdire.goldsets.labels.scores import SCORE_NAMES, holds_questions, read_scores, score_name_column
 from voirdire.goldsets.labels.sheets import Headers
 from voirdire.goldsets.model import Selection, Source
 from voirdire.questions import Question
@@ -159,8 +159,7 @@ def _other_rater(table: Table, options: LabelOptions, *, has_scores: bool) -> st
 
 
 def _question_column(table: Table, options: LabelOptions) -> str | None:
-    is_our_export = bool(table.find("adjudication"))
-    column = holding(table, "question", lambda cell: is_our_export or names.is_question_name(cell))
+    column = table.find("question") if holds_questions(table, options) else None
     is_topic = options.question and all(row[column] != options.question for row in table)
     reply = table.find("answer", "response", "reply")  # beside a bot's reply, the question is the user's
     is_the_users = reply and not mostly(table, reply, lambda cell: is_label(cell, options))
@@ -215,7 +214,7 @@ def _no_labels(table: Table, layout: Layout) -> InputError:
     if layout.judges:
         titles = ", ".join(dict.fromkeys(judge.title for judge in layout.judges))
         remedy.append(
-            f"It holds judges' verdicts: {titles}. Import people's labels first, and then this file. "
+            f"It holds judges' verdicts: {titles}. Import people's labels with this file as --logs. "
             "To take the verdicts themselves as labels, add --source model."
         )
     return table.error("holds no labels by people.", "\n".join(remedy) or None)

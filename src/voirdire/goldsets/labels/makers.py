@@ -106,7 +106,7 @@ class Makers:
             if not names.may_name_a_model(column.score):
                 return ("", False) if not self._maker or names.names_the_human(column.score) else None
         if by_rater or names.may_name_a_model(rater):
-            return (f"{column.score}-{rater}" if column.score else rater), is_asked
+            return (f"{column.score}-{rater.rpartition('/')[2]}" if column.score else rater), is_asked
         if names.may_name_a_model(column.score):
             return column.score, is_asked
         kind = "judge" if self._flag or not said else said.casefold()

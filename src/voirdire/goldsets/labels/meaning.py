@@ -29,13 +29,14 @@ _BLANK = Meaning(None, is_blank=True)
 
 
 def meaning(cell: str, options: LabelOptions, scale: Scale, *, inverted: bool = False) -> Meaning | None:
-    """None for a cell that is not understood. With `inverted`, a yes is the bad outcome."""
+    """None for a cell that is not understood. With `inverted`, a yes or a high rating is the bad outcome."""
     key = word_key(cell)
     for typed, meant in options.values.items():
         if word_key(typed) == key:
             return _plain(meant, scale)
     if scale == YES_NO and options.pass_at is not None and (rating := number(cell)) is not None:
-        return Meaning("pass" if rating >= options.pass_at else "fail", rating)
+        passes = rating <= options.pass_at if inverted else rating >= options.pass_at
+        return Meaning("pass" if passes else "fail", rating)
     if inverted and scale == YES_NO and key in (*YES_WORDS, *NO_WORDS):
         return Meaning("fail" if key in YES_WORDS else "pass")
     return _plain(cell, scale)

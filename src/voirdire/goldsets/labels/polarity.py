@@ -7,6 +7,7 @@ from voirdire.goldsets.labels.columns import LabelColumn, Layout
 from voirdire.goldsets.labels.meaning import NO_WORDS, YES_WORDS, is_inverted, meaning
 from voirdire.goldsets.labels.options import LabelOptions
 from voirdire.scales.yes_no import YES_NO
+from voirdire.tables.cells import number
 from voirdire.tables.reading import Table
 from voirdire.tables.words import word_key
 from voirdire.verdicts import FIRST_FAILURE
@@ -30,18 +31,21 @@ def check_polarity(table: Table, layout: Layout, options: LabelOptions) -> None:
             remedy = f"If yes is the failure, add {flag}, or --value {yes}=fail --value {no}=pass"
             raise table.error(cause, remedy)
     _refuse_turning_all(table, layout, options)
-    for column in layout.labels:
-        question = column.question or options.default_question
-        if (
-            not names.names_a_failure(column.title)
-            and question not in options.stored
-            and _unexplained(column._replace(score=question), options)
-        ):
-            flag = f"--yes-fails {shlex.quote(question)}"
-            layout.warnings.append(
-                f"A yes is read as pass, the good outcome. If it means '{question}', add {flag} --replace."
-            )
-            break
+    layout.warnings += dict.fromkeys(filter(None, (_doubt(column, options) for column in layout.labels)))
+
+
+def _doubt(column: LabelColumn, options: LabelOptions) -> str | None:
+    """Ratings of a failure may run either way. So may a plain `label` on a question that names one."""
+    question = column.question or options.default_question
+    if question in options.stored or is_inverted(column, options):
+        return None
+    if options.pass_at is not None and names.names_a_failure(column.title):
+        flag = f"--yes-fails {shlex.quote(column.title)}"
+        return f"A high '{column.title}' is read as good. If it is bad, add {flag} --replace."
+    if _unexplained(column._replace(score=question), options):
+        flag = f"--yes-fails {shlex.quote(question)}"
+        return f"A yes is read as pass, the good outcome. If it means '{question}', add {flag} --replace."
+    return None
 
 
 def _unexplained(column: LabelColumn, options: LabelOptions) -> str | None:
@@ -52,7 +56,8 @@ def _unexplained(column: LabelColumn, options: LabelOptions) -> str | None:
     explained = {word_key(typed) for typed in options.values}
     is_rated = options.pass_at is not None and not column.judge
     found = {word_key(cell) for cell in set(column.cells())} - explained - ({"0", "1"} if is_rated else set())
-    return next((word for word in (*YES_WORDS, *NO_WORDS) if word in found), None)
+    has_scores = column.judge and any(number(cell) is not None for cell in found - set(NO_WORDS))
+    return "1" if has_scores else next((word for word in (*YES_WORDS, *NO_WORDS) if word in found), None)
 
 
 def _refuse_turning_all(table: Table, layout: Layout, options: LabelOptions) -> None:

@@ -39,7 +39,7 @@ def score_name_column(table: Table, options: LabelOptions, *, has_makers: bool) 
         is_asked = any(_is_wanted(cell, options) for cell in cells)
         if name_key(column) == "question":
             # Plain names are the questions themselves, and other text may be what the user asked the agent.
-            if not all(map(names.is_question_name, cells)) and _are_criteria(table, column, options):
+            if not holds_questions(table, options) and _are_criteria(table, column, options):
                 return column
         elif (
             has_makers
@@ -55,6 +55,12 @@ def score_name_column(table: Table, options: LabelOptions, *, has_makers: bool) 
                 raise table.error(cause, remedy)
             return column
     return None
+
+
+def holds_questions(table: Table, options: LabelOptions) -> bool:
+    """Whether the column `question` holds questions' own names, as the files that voirdire writes do."""
+    cells = {row[table.find("question")] for row in table} - {"", options.question, *options.stored}
+    return bool(table.find("adjudication")) or all(map(names.is_question_name, cells))
 
 
 def _is_wanted(name: str, options: LabelOptions) -> bool:

@@ -23,6 +23,7 @@ class Judged(NamedTuple):
     item: str
     trace: str
     verdict: Verdict
+    higher_is_better: bool
 
 
 def read_verdicts(table: Table, layout: Layout, options: LabelOptions) -> list[Judged]:
@@ -31,13 +32,12 @@ def read_verdicts(table: Table, layout: Layout, options: LabelOptions) -> list[J
     options = with_options(options, pass_at=None)  # people's ratings and a judge's scores may differ in range
     for column in list(layout.judges):
         read = _verdicts(column, options)
-        known = [verdict for verdict in read.values() if verdict and verdict.outcome != "error"]
-        if bad := next(
-            (row for row in column.rows if row[column.name] in read and not read[row[column.name]]), None
-        ):
+        higher_is_better = not is_inverted(column, options)
+        unknown = [row for row in column.rows if row[column.name] in read and not read[row[column.name]]]
+        if bad := next(iter(unknown), None):
             scale = options.scale_of(column.question)
             cause = f"'{bad[column.name][:60]}' under '{column.title}' is not {scale.expected}."
-            if scale == YES_NO or not known:
+            if scale == YES_NO or 2 * len(unknown) >= len(column.rows):
                 remedy = f"Give a word's meaning with --value WORD={scale.values[0]}."
                 if column.asked_for:
                     raise table.error(cause, remedy, row=bad)
@@ -55,7 +55,9 @@ def read_verdicts(table: Table, layout: Layout, options: LabelOptions) -> list[J
                 turn = column.turn or turn_number(row[extras["turn"]])
                 verdict = replace(verdict, reason=verdict.reason or row[note], turn=turn)
                 trace = id_key(row[extras["trace"]])
-                judged.append(Judged(column.judge, column.question or "", item, trace, verdict))
+                judged.append(
+                    Judged(column.judge, column.question or "", item, trace, verdict, higher_is_better)
+                )
     return judged
 
 
@@ -68,7 +70,7 @@ def _verdicts(column: LabelColumn, options: LabelOptions) -> dict[str, Verdict |
     read: dict[str, Verdict | None] = {}
     for cell, it in said.items():
         if are_scores and (score := number(cell)) is not None:
-            read[cell] = Verdict("abstain", score=-score if inverted else score)
+            read[cell] = Verdict("abstain", score=score)
         elif it is None:
             read[cell] = Verdict("error") if cell.casefold() == FAILED else None
         elif not it.is_blank:

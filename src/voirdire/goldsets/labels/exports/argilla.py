@@ -7,6 +7,7 @@ from typing import Any
 from voirdire.conversations.values import Json, as_id, as_list, as_object, as_text, objects, unwrap
 from voirdire.goldsets.labels.exports.score import Score, nested, own_id
 
+_LEFT_AS = {"": "", "submitted": "", "pending": "answers on pending records, which may be drafts,"}
 _SUGGESTIONS = (".suggestion", "-suggestion")
 
 
@@ -25,7 +26,7 @@ def scores(record: Json) -> list[Score] | None:
             value=answer.get("value"),
             conversation=conversation,
             rater=as_id(answer.get("user_id")).removeprefix("None"),
-            left_as="" if answer.get("status") in (None, "", "submitted") else "draft or discarded answers",
+            left_as=_LEFT_AS.get(as_text(answer.get("status")), "draft or discarded answers"),
             fields=fields,
         )
         for name, answers in responses.items()
@@ -43,7 +44,7 @@ def _responses(record: Json) -> Iterator[tuple[str, list[Json]]]:
     for name, answers in as_object(unwrap(record.get("responses"))).items():
         if objects(answers):
             # This form leaves out an answer's status. Until the record is completed, it may be a draft.
-            status = "draft" if record.get("status") == "pending" else None
+            status = "pending" if record.get("status") == "pending" else None
             yield name, [{"status": status} | answer for answer in objects(answers)]
     for key, cell in record.items():
         if key.endswith(".responses"):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from voirdire.conversations.values import Json, as_id, as_object, as_text, objects
+from voirdire.conversations.formats.inspect_ai import sample_id
+from voirdire.conversations.values import Json, as_object, as_text, objects
 from voirdire.goldsets.labels.exports.score import Score
 
 _GRADES = {"C": ("pass", 1), "I": ("fail", 0), "N": ("fail", 0), "P": (None, 0.5)}
@@ -10,12 +11,13 @@ _UNCHANGED = "UNCHANGED"
 
 
 def scores(record: Json) -> list[Score] | None:
-    samples = objects(record.get("samples")) if "eval" in record else [record] if "epoch" in record else []
-    return [score for sample in samples for score in _of_sample(sample)] or None
+    evaluation, samples = as_object(record.get("eval")), objects(record.get("samples"))
+    return [
+        it for sample in samples if evaluation for it in _of_sample(sample, sample_id(evaluation, sample))
+    ] or None
 
 
-def _of_sample(sample: Json) -> Iterator[Score]:
-    conversation = as_id(sample.get("id"))
+def _of_sample(sample: Json, conversation: str) -> Iterator[Score]:
     for name, score in as_object(sample.get("scores")).items():
         history = objects(as_object(score).get("history"))
         edits = [it for it in history if it.get("provenance") and it.get("value", _UNCHANGED) != _UNCHANGED]
