@@ -298,3 +298,27 @@ def test_an_edit_of_an_inspect_score_is_its_authors(read):
     sample = {"id": 1, "epoch": 1, "messages": messages, "scores": {"qa": {"value": "C", "history": history}}}
     log = {"eval": {"task": "t"}, "samples": [sample]}
     assert read([log])[:2] == (["resolved t-1-1 pass ann"], ["qa-scorer resolved t-1-1 fail"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "good", "bad", "cuts"),
+    [
+        ((), 0.9, 0.2, (0.2, 0.9)),
+        (("--threshold", "0.75"), 0.9, 0.2, (0.75, 0.75)),
+        (("--threshold", "0.3", "--yes-fails", "risk"), 0.1, 0.8, (0.3, 0.3)),
+    ],
+)
+def test_a_judges_numbers_go_through_a_threshold(cli, write, flags, good, bad, cuts):
+    scores = [
+        score
+        for n in range(200)
+        for score in (
+            langfuse("ANNOTATION", n % 2, trace=n),
+            langfuse("EVAL", good if n % 2 else bad, "risk", n),
+        )
+    ]
+    file = write("scores.json", json.dumps(scores))
+    cli("gold", "import", file, "--name", "own", "--random", "--judge", "risk", *flags)
+    [certificate] = voirdire.certify(gold="own")
+    assert certificate.decision == "certified"
+    assert cuts[0] <= certificate.score_threshold <= cuts[1]

@@ -41,20 +41,23 @@ def find_judge(name: str, gold: GoldSet, workspace: Workspace, question: str | N
 
 
 def recorded_judges(gold: GoldSet, question: str) -> list[Judge]:
-    """One that gave scores comes with a threshold that is fitted on dev."""
+    """One that gave scores comes with its threshold, which is fitted on dev unless it was stated."""
     return [_replaying(recording, gold) for recording in gold.recordings if recording.question == question]
 
 
 def _replaying(recording: Recording, gold: GoldSet) -> Judge:
     asked, verdicts = gold.questions[recording.question], recording.verdicts
     judge = Recorded(recording.judge, asked.name, verdicts, level=asked.level, scale=asked.scale)
-    raw = (it.score is not None and not it.answered for given in verdicts.values() for it in given)
-    if asked.scale != YES_NO or not any(raw):
+    if asked.scale != YES_NO or not recording.gives_scores:
         return judge
+    if recording.threshold is not None:
+        return Thresholded(judge, recording.threshold, higher_is_better=recording.higher_is_better)
     dev = measurable_labels(gold, asked.name, "dev")
     scores = [(label, verdict_on(label.turn, verdicts.get(label.item.id, ())).score) for label in dev]
-    # Nothing says which way its scores run. The default policy keeps its fingerprint apart from the team's.
-    unfitted = Thresholded(judge, None, higher_is_better=rises_with_passes(scores))
+    # Unless high is known to be bad, dev shows which way its scores run.
+    rises = recording.higher_is_better and rises_with_passes(scores)
+    # The default policy keeps its fingerprint apart from the team's.
+    unfitted = Thresholded(judge, None, higher_is_better=rises)
     return fit_threshold(unfitted, scores, gold, asked.name, Policy()) or unfitted
 
 
