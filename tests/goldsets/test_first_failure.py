@@ -31,6 +31,7 @@ def settled(answer, rater="di"):
         ([*marked("ann", 2), Vote("a", "pass", "bo"), settled("fail")], [("fail", 2)]),
         ([*marked("ann", 2), settled("pass"), settled("fail", "ed")], [("fail", 2)]),
         ([*marked("ann", 2), *marked("di", 1, adjudication=True)], [("fail", 1)]),
+        ([*marked("di", 1, adjudication=True), settled("pass", "ed")], [("pass", None)]),
         ([Vote("a", "pass", "ann"), marked("ann", 3)[1]], [("fail", 3)]),
     ],
 )

@@ -1,11 +1,12 @@
-import json
-import subprocess
-import sys
-
 import pytest
 
 from support.builders import chat, tool
+from support.labelling import Server
 from voirdire.conversations.plain import write_jsonl
+from voirdire.goldsets.card import QuestionCard
+from voirdire.goldsets.local import Assignment, LocalSet
+from voirdire.goldsets.model import Item
+from voirdire.scales.pairs import pair
 
 
 @pytest.fixture
@@ -32,18 +33,26 @@ def logs(workspace):
 
 
 @pytest.fixture
+def pairs(workspace):
+    """Twenty pairs that want two votes each. Side B is always the better."""
+    both = [pair(chat(f"Help {n}.", "Poor."), chat(f"Help {n}.", "Good."), id=f"p{n}") for n in range(20)]
+    LocalSet.named("pairs", workspace).write(
+        items=[Item(it.id, it.id, it) for it in both],
+        queue=[Assignment(it.id, "logs", 2) for it in both],
+        questions={"better": QuestionCard(scale="pairwise")},
+    )
+
+
+@pytest.fixture
 def serve(workspace):
-    """Start `gold label` as a user does, and return the process with its links."""
+    """Start `gold label` as a user does."""
     pytest.importorskip("starlette", reason="needs the serve extra")
     started = []
 
     def start(name, *options):
-        command = [sys.executable, "-m", "voirdire", "gold", "label", name, "--port", "0", "--json", *options]
-        started.append(process := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        process.links = json.loads("".join(process.stdout.readline() for _ in range(4)))
-        return process
+        started.append(Server(name, *options))
+        return started[-1]
 
     yield start
-    for process in started:
-        process.kill()
-        process.communicate()
+    for server in started:
+        server.kill()

@@ -1,121 +1,392 @@
 """The labelling page in Chromium. Scripted keys stand in for raters."""
 
+import json
+import signal
+
 import pytest
+from msgspec.structs import replace
 
 from support.browser import LAPTOP, PHONE, chromium, open_page, scrolls_sideways  # noqa: F401
 from support.builders import chat, tool
+from support.labelling import (
+    Script,
+    add_questions,
+    on_screen,
+    press,
+    sit_down,
+    vote,
+    votes_of,
+    wait_until_done,
+    write_note,
+)
+from voirdire.conversations.model import Conversation, Message, ToolCall
+from voirdire.goldsets.history import history_of
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import Vote
 from voirdire.labelling.sampling import sample_gold
 
 expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.slow
 
 HOSTILE = "</script><img src=//outside.example/x onerror=alert(1)> **b** {{7*7}} ${1} &amp;"
 
+_SMALL_OR_COVERED = """() => [...document.querySelectorAll("button, summary, input, textarea")]
+  .filter((it) => it.checkVisibility())
+  .filter((it) => {
+    it.scrollIntoView({ block: "center" });
+    const box = it.getBoundingClientRect();
+    const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+    return box.width < 44 || box.height < 44 || !it.contains(onTop);
+  })
+  .map((it) => it.outerHTML)"""
+
 
 @pytest.fixture
-def sit_down(open_page):  # noqa: F811
-    def sit(link, name, **options):
-        page = open_page(link, **options)
-        page.keyboard.insert_text(name)
-        page.keyboard.press("Enter")
-        expect(page.locator("#standing")).to_be_visible()
-        return page
-
-    return sit
+def join(open_page):  # noqa: F811
+    return lambda link, name, **options: sit_down(open_page(link, **options), name)
 
 
-def press(page, keys, *, done):
-    page.keyboard.type(keys)
-    expect(page.locator("#count")).to_contain_text(f"{done} of ")
+@pytest.fixture
+def server(logs, serve):
+    sample_gold(logs, name="own", size=8, overlap=0)
+    return serve("own")
 
 
-def on_screen(page):
-    return page.locator("#item").text_content()
+@pytest.fixture
+def ann(server, join):
+    return join(server.links["rater"], "Ann")
 
 
-def test_two_raters_label_and_adjudicate_by_keyboard(cli, logs, serve, sit_down):
+def second_tab(page):
+    tab = page.context.new_page()
+    tab.goto(page.url)
+    tab.locator("#standing").wait_for()
+    return tab
+
+
+def fits(page, width):
+    return not scrolls_sideways(page) and (width != PHONE or page.evaluate(_SMALL_OR_COVERED) == [])
+
+
+def test_two_raters_label_and_adjudicate_by_keyboard(cli, logs, serve, join):
     raters = ["--rater", "Ann", "--rater", "Bo"]
-    cli("gold", "sample", logs, "--name", "own", "--size", 12, "--overlap", 0.5, *raters)
+    cli("gold", "sample", logs, "--name", "own", "--size", 6, "--overlap", 0.67, *raters)
     server = serve("own")
-    ann, bo = (sit_down(server.links["rater"], name) for name in ("Ann", "Bo"))
+    ann, bo = (join(server.links["rater"], name) for name in ("Ann", "Bo"))
     disputed = next(entry.item for entry in LocalSet.named("own", None).queue() if entry.votes_wanted == 2)
-    for done in range(1, 10):
+    for done in range(1, 6):
         for page in (ann, bo):
             name = on_screen(page)
-            slips = page is bo and name == disputed
-            press(page, "jjn" if (int(name) % 2 == 1) != slips else "y", done=done)
+            if slips := page is bo and name == disputed:
+                write_note(page, "Is a declined refund resolved?")
+            vote(page, *("jjn" if (int(name) % 2 == 1) != slips else "y"), done=done)
     for page in (ann, bo):
-        expect(page.locator("#finished")).to_contain_text("9 answers saved")
+        expect(page.locator("#finished")).to_contain_text("5 answers saved")
     before = cli("gold", "show", "own", "--json").json
-    assert (before["votes"], before["labels"]["undecided"]) == (18, 1)
-    assert before["agreement"]["pairwise_agreement"] == pytest.approx(5 / 6)
+    assert (before["votes"], before["labels"]["undecided"]) == (10, 1)
 
-    cy = sit_down(server.links["adjudicator"], "Cy")
+    cy = join(server.links["adjudicator"], "Cy")
     assert on_screen(cy) == disputed
-    expect(cy.locator("#opinions")).to_contain_text("Not resolved, from turn 2")
-    press(cy, "n" if int(disputed) % 2 else "y", done=1)
+    expect(cy.locator(".opinions")).to_contain_text("Not resolved, from turn 2")
+    press(cy, "o")
+    expect(cy.locator(".raters tbody tr").first.locator("td")).to_have_text(["5", "0", "0", "0", "75% of 4"])
+    expect(cy.locator(".beside")).to_contain_text("Trust the tool results")
+    expect(cy.locator(".beside q")).to_have_text("Is a declined refund resolved?")
+    cy.locator(".dispute button").click()
+    expect(cy.locator("#work")).to_be_visible()
+    vote(cy, "n" if int(disputed) % 2 else "y", done=1)
     server.kill()
 
-    assert cli("gold", "show", "own", "--json").json["agreement"]["pairwise_agreement"] == pytest.approx(
-        5 / 6
+    assert cli("gold", "show", "own", "--json").json["agreement"]["pairwise_agreement"] == 0.75
+    refunded = {name: "fail" if int(name) % 2 else "pass" for name in load_gold("own").items}
+    assert {label.item.id: label.answer for label in load_gold("own").labels()} == refunded
+
+
+def test_going_back_five_votes_changes_only_one(server, ann):
+    items = []
+    for done in range(1, 6):
+        items.append(on_screen(ann))
+        write_note(ann, f"note {done}")
+        vote(ann, "j", "n", done=done)
+    here, before = on_screen(ann), load_gold("own").votes
+    write_note(ann, "half a thought")
+    press(ann, *"zzzzz")
+    expect(ann.locator("#item")).to_have_text(items[0])
+    expect(ann.locator("#note")).to_have_value("note 1")
+    assert load_gold("own").votes == before
+    assert Script(server.links["rater"], "Bo").open()["item"] not in [*items, here]
+
+    press(ann, "j", "n")
+    expect(ann.locator("#item")).to_have_text(here)
+    expect(ann.locator("#note")).to_have_value("half a thought")
+    old = Vote(items[0], "fail", "Ann", question="first-failure", at_turn=1)
+    assert set(load_gold("own").votes) ^ set(before) == {old, replace(old, at_turn=2)}
+    assert history_of(LocalSet.named("own", None), "Ann")[-1].replaced == (old,)
+
+
+def test_my_votes_are_there_in_a_new_browser_after_a_restart(server, ann, join):
+    first = on_screen(ann)
+    write_note(ann, "the first")
+    vote(ann, "y", done=1)
+    vote(ann, "n", done=2)
+    server.kill()
+    server.start()
+    page = join(server.links["rater"], "ann", width=PHONE)
+    page.locator("nav").get_by_text("My votes").click()
+    expect(page.locator("#mine li .tag")).to_have_text(["Not resolved", "Resolved"])
+    assert fits(page, PHONE)
+    page.locator("#filter").fill("the first")
+    page.locator("#mine li button").click()
+    expect(page.locator("#item")).to_have_text(first)
+    press(page, "u")
+    expect(page.locator("#status")).to_have_text("Vote changed: Unsure")
+    assert Vote(first, "unsure", "Ann", note="the first") in votes_of("own")
+    assert len(votes_of("own")) == 2
+
+
+def test_typing_and_double_presses_cast_no_votes(ann):
+    first = on_screen(ann)
+    press(ann, "c")
+    ann.keyboard.type("unsure\nyou never know")
+    press(ann, "Escape")
+    assert votes_of("own") == []
+    # The second Y comes just as the next conversation appears, however slow this machine is.
+    ann.evaluate(
+        """const again = new KeyboardEvent("keydown", {key: "y", bubbles: true});
+        new MutationObserver(() => document.body.dispatchEvent(again))
+        .observe(document.getElementById("item"), {childList: true})"""
     )
-    [found] = cli("certify", "refund-issued", "--gold", "own", "--split", "all", "--json", status=None).json
-    refunded = sum(int(name) % 2 == 0 for name in load_gold("own").items)
-    assert [found[cell] for cell in ("tp", "fp", "fn", "tn")] == [refunded, 0, 0, 12 - refunded]
+    vote(ann, "y", done=1)
+    expect(ann.locator("#status")).to_contain_text("too soon")
+    press(ann)
+    assert votes_of("own") == [Vote(first, "pass", "Ann", note="unsure\nyou never know")]
 
 
-def test_undo_notes_and_a_server_that_is_gone(logs, serve, sit_down):
-    sample_gold(logs, name="own", size=3)
-    server = serve("own")
-    page = sit_down(server.links["rater"], "Ann")
-    first = on_screen(page)
-    press(page, "jcyes, but no\nn", done=1)
+@pytest.mark.parametrize("changes_it", [False, True])
+def test_the_server_dies_just_after_writing(server, ann, changes_it):
+    def die_before_answering(route):
+        route.fetch()
+        server.kill()
+        route.abort()
+
+    first = on_screen(ann)
+    press(ann)
+    ann.route(lambda address: True, die_before_answering, times=1)
+    press(ann, "y")
+    expect(ann.locator("#problem")).to_contain_text("Not confirmed yet")
+    assert (on_screen(ann), votes_of("own")) == (first, [Vote(first, "pass", "Ann")])
+    if changes_it:
+        write_note(ann, "on second thoughts")
+        press(ann, "n")
+    server.start()
+    wait_until_done(ann, 1)
+    expect(ann.locator("#problem")).to_be_hidden()
+    changed = Vote(first, "fail", "Ann", note="on second thoughts")
+    assert votes_of("own") == [changed if changes_it else Vote(first, "pass", "Ann")]
+
+
+def test_a_half_written_note_outlives_a_restart_a_reload_and_a_freeze(server, ann):
+    first = on_screen(ann)
+    press(ann, "j", "c")
+    ann.keyboard.type("half")
+    server.kill()
+    server.start()
+    ann.reload()
+    expect(ann.locator("#note")).to_have_value("half")
+    expect(ann.locator("#mark")).to_contain_text("turn 1")
+
+    server.process.send_signal(signal.SIGSTOP)
+    press(ann, "n")
+    expect(ann.locator("#problem")).to_contain_text("Still saving", timeout=10_000)
+    press(ann, "c", "End")
+    ann.keyboard.type(" and")
+    server.process.send_signal(signal.SIGCONT)
+    expect(ann.locator("#status")).to_contain_text("Save again")
+    ann.keyboard.type(" you know the rest")
+    vote(ann, "Control+Enter", done=1)
+    expect(ann.locator("#item")).not_to_have_text(first)
     assert load_gold("own").votes == [
         Vote(first, "fail", "Ann", question="first-failure", at_turn=1),
-        Vote(first, "fail", "Ann", note="yes, but no"),
+        Vote(first, "fail", "Ann", note="half and you know the rest"),
     ]
-    page.reload()
-    expect(page.locator("#count")).to_have_text("1 of 3")
-    press(page, "z", done=0)
-    assert (on_screen(page), load_gold("own").votes) == (first, [])
-    expect(page.locator("#note")).to_have_value("yes, but no")
-    expect(page.locator(".failing")).to_contain_text("First failing turn")
-    press(page, "u", done=1)
 
-    second = on_screen(page)
-    server.kill()
-    server.wait()
-    page.keyboard.press("y")
-    expect(page.locator("#problem")).to_contain_text("Not saved")
-    assert (on_screen(page), [vote.answer for vote in load_gold("own").votes]) == (second, ["unsure"])
+
+def test_a_second_tab_is_warned(ann):
+    first, tabs = on_screen(ann), [second_tab(ann), second_tab(ann)]
+    write_note(ann, "first view")
+    vote(ann, "y", done=1)
+    for tab in tabs:
+        write_note(tab, "second view")
+        press(tab, "n")
+        expect(tab.locator("#conflict")).to_contain_text("Resolved, with the note “first view”")
+    tabs[0].get_by_role("button", name="Keep the saved one").click()
+    wait_until_done(tabs[0], 1)
+    assert votes_of("own") == [Vote(first, "pass", "Ann", note="first view")]
+    tabs[1].get_by_role("button", name="Replace it").click()
+    wait_until_done(tabs[1], 1)
+    assert votes_of("own") == [Vote(first, "fail", "Ann", note="first view\nsecond view")]
+
+
+def test_a_second_spelling_of_a_name_is_questioned(server, open_page):  # noqa: F811
+    zoe = Script(server.links["rater"], "Zoë Park")
+    zoe.save(zoe.open(), "y")
+    page = open_page(server.links["rater"], width=PHONE)
+    page.locator("#name").fill("zoe")
+    page.keyboard.press("Enter")
+    expect(page.locator("#similar")).to_contain_text("two raters")
+    assert fits(page, PHONE)
+    page.locator("#similar").get_by_role("button", name="Zoë Park").click()
+    expect(page.locator("#count")).to_have_text("1 of 8")
+
+
+def test_a_mark_is_kept_with_unsure_and_never_dropped_unasked(ann):
+    first = on_screen(ann)
+    vote(ann, "j", "j", "Shift+J", "u", done=1)
+    kept = Vote(first, "unsure", "Ann", question="first-failure", at_turn=2, at_step=1)
+    assert votes_of("own", "first-failure") == [kept]
+    press(ann, "j", "y")
+    expect(ann.locator("#status")).to_contain_text("You marked turn 1 as failing")
+    assert len(votes_of("own")) == 1
+    vote(ann, "y", done=2)
+    assert votes_of("own", "first-failure") == [kept]
+
+
+def test_raters_who_name_different_turns_are_settled(cli, logs, serve, join):
+    sample_gold(logs, name="own", ids=["001"], overlap=1)
+    links = serve("own").links
+    for name, turn in (("Ann", 1), ("Bo", 2)):
+        Script(links["rater"], name).label_all("n", at_turn=turn)
+    shown = cli("gold", "show", "own", "--question", "first-failure", "--json").json
+    assert shown["agreement"]["pairwise_agreement"] == 0
+    cy = join(links["adjudicator"], "Cy")
+    expect(cy.locator(".opinions span")).to_have_text([f"Not resolved, from turn {n}" for n in (1, 2)])
+    vote(cy, "y", done=1)
+    [label] = load_gold("own").labels("first-failure")
+    assert (label.answer, label.at_turn) == ("pass", None)
+
+
+def test_disputes_that_wait_for_votes_or_stay_unsure_are_counted(cli, logs, serve, join):
+    sample_gold(logs, name="own", size=4, overlap=1, raters=["Ann", "Bo"])
+    links = serve("own", "--votes", 3).links
+    Script(links["rater"], "Ann").label_all("y")
+    Script(links["rater"], "Bo").label_all("n")
+    cy = join(links["adjudicator"], "Cy")
+    expect(cy.locator("#finished h2")).to_have_text("4 wait for more votes")
+
+    di = Script(links["rater"], "Di")
+    di.save(reading := di.open(), "u")
+    cy.get_by_role("button", name="Look again").click()
+    expect(cy.locator("#item")).to_have_text(reading["item"])
+    vote(cy, "u", done=1)
+    expect(cy.locator("#finished")).to_contain_text("3 wait for more votes")
+    expect(cy.locator("#finished")).to_contain_text("You were unsure of 1")
+    assert Script(links["adjudicator"], "Ed").open()["item"] == reading["item"]
+    assert len(cli("gold", "adjudicate", "own", "--json").json) == 4
 
 
 @pytest.mark.parametrize("width", [LAPTOP, PHONE])
-def test_markup_shows_as_text_and_fits_the_screen(workspace, serve, sit_down, width):
-    conversation = chat(HOSTILE, tool(HOSTILE, HOSTILE), "x" * 500, id=HOSTILE)
+def test_one_reading_answers_every_question(logs, serve, join, width):
+    sample_gold(logs, name="own", ids=["001"])
+    add_questions(
+        "own",
+        polite={"level": "turn", "guideline": "No blame."},
+        helpful={"scale": "0-10", "guideline": "Ten is all that was needed."},
+        topic={"scale": ["refund", "delivery"]},
+    )
+    page = join(serve("own").links["rater"], "Ann", width=width)
+    expect(page.locator(".question.active")).to_contain_text("No blame.")
+    press(page, "y")
+    expect(page.locator(".turn.asked h3")).to_have_text("Turn 2")
+    press(page, "y", "ArrowLeft", "n", "Enter")
+    expect(page.locator("#status")).to_contain_text("still needs an answer")
+    write_note(page, "all in one")
+    press(page, "n")
+    assert fits(page, width)
+    press(page, "0")
+    page.get_by_role("button", name="refund").click()
+    assert load_gold("own").votes == []
+    vote(page, "Enter", done=1)
+    assert [(it.question, it.turn, it.given, it.note) for it in load_gold("own").votes] == [
+        ("helpful", None, 0, ""),
+        ("polite", 1, "pass", ""),
+        ("polite", 2, "fail", ""),
+        ("resolved", None, "fail", "all in one"),
+        ("topic", None, "refund", ""),
+    ]
+
+
+def test_a_pair_is_side_by_side(pairs, serve, join):
+    page = join(serve("pairs").links["rater"], "Ann")
+    left, right = (side.bounding_box() for side in page.locator(".conversation").all())
+    assert (left["y"], left["x"] + left["width"] < right["x"]) == (right["y"], True)
+    vote(page, "a" if page.locator(".markdown").first.inner_text() == "Good." else "b", done=1)
+    assert [vote.value for vote in load_gold("pairs").votes] == ["b"]
+
+
+def test_keys_work_on_other_layouts_and_under_another_host_name(logs, serve, join):
+    sample_gold(logs, name="own", ids=["001"])
+    add_questions("own", helpful={"scale": "1-5"}, polite={})
+    link = serve("own", "--allow-host", "labels.test").links["rater"]
+    assert link.startswith("http://labels.test:")
+    page = join(link, "Ann")
+    press(page)
+    russian_n, french_2, german_y = ("т", "KeyN"), ("é", "Digit2"), ("y", "KeyZ")
+    for key, code in (russian_n, french_2, german_y):
+        page.locator("#reading").dispatch_event("keydown", {"key": key, "code": code})
+    vote(page, "Enter", done=1)
+    assert {it.question: it.given for it in load_gold("own").votes} == {
+        "resolved": "fail",
+        "helpful": 2,
+        "polite": "pass",
+    }
+
+
+def test_evidence_is_readable(workspace, serve, join):
+    messages = (
+        Message("user", "", attachments=("image",)),
+        *tool("find", json.dumps({"city": "Zürich", "rows": list(range(30))})),
+        Message(
+            "assistant", "**Found** it:\n\n| a | b |\n|--:|---|\n| 1 | [here](https://outside.example) |"
+        ),
+        Message("assistant", tool_calls=(ToolCall("book", {"seat": 4}),)),
+    )
+    sample_gold([Conversation("c", messages, caveats={"reasoning": 2})], name="own")
+    page = join(serve("own").links["rater"], "Ann")
+    result = page.locator(".aside.tool pre.readable")
+    expect(result).to_be_hidden()
+    press(page, "f")
+    assert result.inner_text().startswith('{\n  "city": "Zürich",\n')
+    expect(page.locator(".markdown strong")).to_have_text("Found")
+    expect(page.locator(".markdown td").last).to_have_text("here (https://outside.example)")
+    expect(page.locator(".attachment")).to_contain_text("image")
+    expect(page.locator(".notice")).to_contain_text("reasoning")
+    expect(page.locator(".aside", has_text="No result in the log").locator("code")).to_have_text("book")
+    press(page, "r")
+    assert "**Found**" in page.locator(".assistant").inner_text()
+    assert page.locator("a").count() == 0
+
+
+@pytest.mark.parametrize("width", [LAPTOP, PHONE])
+def test_markup_shows_as_text_and_fits_the_screen(workspace, serve, join, width):
+    conversation = chat(HOSTILE, tool(HOSTILE, HOSTILE), HOSTILE, "x" * 500, "x" * 500, id=HOSTILE)
     sample_gold([conversation], name="own", raters=[HOSTILE])
-    card = workspace.root / "goldsets" / "own" / "card.yaml"
-    card.write_text(card.read_text().replace("guideline: ''", f"guideline: '{HOSTILE}'"))
+    add_questions("own", resolved={"guideline": HOSTILE})
     links = serve("own").links
-    rater = sit_down(links["rater"], HOSTILE, width=width)
+    rater = join(links["rater"], HOSTILE, width=width)
     rater.locator("#note").fill(HOSTILE)
+    press(rater)
     rater.get_by_role("button", name="Unsure").click()
     expect(rater.locator("#finished")).to_be_visible()
-    assert rater.locator(".names button").text_content() == rater.locator("#rater").text_content() == HOSTILE
+    assert rater.locator("#rater").text_content() == HOSTILE
 
-    page = sit_down(links["adjudicator"], "Cy", width=width)
-    for place in (
-        "#item",
-        ".user p",
-        ".aside code",
-        ".aside pre",
-        "#opinions b",
-        "#opinions q",
-        "#guideline p",
-    ):
-        assert page.locator(place).last.text_content() == HOSTILE
-    assert page.locator("img").count() == 0
-    assert not scrolls_sideways(page)
+    page = join(links["adjudicator"], "Cy", width=width)
+    places = ("#item", ".user p", ".aside code", ".tool pre", ".opinions b", ".opinions q", ".guideline p")
+    assert {page.locator(place).first.text_content() for place in places} == {HOSTILE}
+    assert page.locator(".markdown").first.text_content().strip() == HOSTILE.replace("**", "")
     expect(page.get_by_role("button", name="Not resolved")).to_be_in_viewport(ratio=1)
+    assert fits(page, width)
+    press(page, "o")
+    expect(page.locator(".dispute q")).to_have_text(HOSTILE)
+    assert fits(page, width)
+    assert page.locator("img").count() == 0

@@ -112,7 +112,8 @@ def test_filled_in_sheets_import_as_they_are(cli, logs):
         assert "Warning" not in cli("gold", "import", f"todo-{rater}.xlsx", "--name", "own").text
     shown = cli("gold", "show", "own", "--json").json
     assert (shown["votes"], shown["selection"], shown["agreement"]["compared"]) == (8, {"random": 6}, 2)
-    assert {label.at_turn for label in load_gold("own").labels("first-failure")} == {2}
+    located = {(label.answer, label.at_turn) for label in load_gold("own").labels("first-failure")}
+    assert located == {("fail", 2), ("pass", None)}
     assert (
         "may hold labels"
         in cli("gold", "sample", logs, "--name", "own", *raters, "--out", "todo.xlsx", status=2).text

@@ -15,8 +15,9 @@ import pytest
 
 LAPTOP, PHONE = 1366, 390
 
-# No name resolves, so not even the browser's own services can leave the machine.
-_FLAGS = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# No outside name resolves, so not even the browser's own services can leave the machine.
+_RULES = "MAP labels.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_FLAGS = ["--disable-background-networking", f"--host-resolver-rules={_RULES}"]
 
 
 @pytest.fixture(scope="module")

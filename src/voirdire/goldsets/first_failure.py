@@ -20,7 +20,6 @@ def implied_votes(votes: Sequence["Vote"]) -> list["Vote"]:
     """
     stated = [vote for vote in votes if vote.question == FIRST_FAILURE]
     answered = {(vote.item, vote.rater) for vote in stated if not vote.adjudication}
-    settled = {vote.item for vote in stated if vote.adjudication}
     marks: dict[str, Counter[int]] = defaultdict(Counter)
     for vote in stated:
         if vote.answer == "fail" and vote.at_turn:
@@ -31,7 +30,11 @@ def implied_votes(votes: Sequence["Vote"]) -> list["Vote"]:
         for vote in outcomes
         if vote.answer == "pass" and not vote.adjudication and (vote.item, vote.rater) not in answered
     ]
-    for item, latest in {vote.item: vote for vote in outcomes if vote.adjudication}.items():
+    deciding = {vote.item: vote for vote in outcomes if vote.adjudication}
+    # An adjudicator's mark goes when their answer is overruled.
+    overruled = {(v.item, v.rater) for v in outcomes if v.adjudication and v.rater != deciding[v.item].rater}
+    settled = {vote.item for vote in stated if vote.adjudication and (vote.item, vote.rater) not in overruled}
+    for item, latest in deciding.items():
         if item not in settled and latest.answer == "pass":
             implied.append(latest)
         elif item not in settled and latest.answer == "fail" and (named := marks[item]):

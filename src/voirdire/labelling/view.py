@@ -1,11 +1,17 @@
 """What the page is sent of a conversation. Never its metadata, which may hold a judge's verdict."""
 
-import msgspec
-from msgspec import Struct
+from collections import Counter
+from collections.abc import Iterator
 
-from voirdire.conversations.model import Conversation
+from msgspec import Struct
+from msgspec.structs import replace
+
+from voirdire.conversations.caveats import describe
+from voirdire.conversations.model import Conversation, Message
 from voirdire.encoding import encode
-from voirdire.goldsets.model import Answer
+from voirdire.labelling.readable import indented, markdown
+
+_SHORT_CALL = 70
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
@@ -13,44 +19,73 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     kind: str
     """A message's role, or `call`."""
     text: str
+    """As it was logged."""
+    html: str | None = None
+    """The text as Markdown."""
+    indented: str | None = None
     tool: str | None = None
+    step: int | None = None
+    """Each thing that the assistant says or calls is a step of its turn, from 1."""
     is_error: bool = False
+    has_no_result: bool = False
+    attachments: tuple[str, ...] = ()
 
 
 class Shown(Struct, frozen=True):
-    id: str
     turns: int
     reconstructed: bool
+    caveats: list[str]
+    """What was left out of the log, or is in doubt."""
     entries: list[Entry]
 
 
-class Opinion(Struct, frozen=True):
-    rater: str | None
-    answer: Answer
-    at_turn: int | None
-    note: str
-
-
 def shown(conversation: Conversation) -> Shown:
-    entries = []
-    tools = {id(use.result): use.call.name for use in conversation.tool_uses()}
+    return Shown(
+        len(conversation.turns()),
+        conversation.reconstructed,
+        describe(conversation.caveats),
+        list(_entries(conversation)),
+    )
+
+
+def steps_by_turn(conversation: Conversation) -> dict[int, int]:
+    return {
+        turn.number: sum(
+            (it.role == "assistant" and _speaks(it)) + len(it.tool_calls) for it in turn.messages
+        )
+        for turn in conversation.turns()
+    }
+
+
+def _speaks(message: Message) -> bool:
+    return bool(message.text or message.attachments) or not message.tool_calls
+
+
+def _entries(conversation: Conversation) -> Iterator[Entry]:
+    uses = conversation.tool_uses()
+    tools, results = {id(use.result): use.call.name for use in uses}, (use.result for use in uses)
+    steps: Counter[int] = Counter()
     for turn, message in zip(conversation.turn_numbers(), conversation.messages, strict=True):
+        said = Entry(turn, message.role, message.text, attachments=message.attachments)
         if message.role == "tool":
             tool = message.tool or tools.get(id(message))
-            entries.append(Entry(turn, "tool", _on_one_line(message.text), tool, message.is_error))
-        elif message.text or not message.tool_calls:
-            entries.append(Entry(turn, message.role, message.text))
+            yield replace(said, indented=indented(said.text), tool=tool, is_error=message.is_error)
+        elif message.role != "assistant":
+            yield said
+        elif _speaks(message):
+            steps[turn] += 1
+            yield replace(said, html=markdown(said.text), step=steps[turn])
         for call in message.tool_calls:
+            steps[turn] += 1
             given = (
                 call.arguments if isinstance(call.arguments, str) else encode(call.arguments or {}).decode()
             )
-            entries.append(Entry(turn, "call", _on_one_line(given), call.name))
-    return Shown(conversation.id, len(conversation.turns()), conversation.reconstructed, entries)
-
-
-def _on_one_line(text: str) -> str:
-    """JSON gets a space after each comma, where a narrow screen can break it. Other text is left alone."""
-    try:
-        return msgspec.json.format(text, indent=0)
-    except (msgspec.DecodeError, RecursionError):
-        return text
+            called = Entry(
+                turn,
+                "call",
+                given,
+                indented=indented(given, one_line_up_to=_SHORT_CALL),
+                tool=call.name,
+                step=steps[turn],
+            )
+            yield replace(called, has_no_result=next(results) is None)

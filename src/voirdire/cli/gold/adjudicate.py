@@ -11,7 +11,12 @@ from voirdire.cli.output import print_json, say, suggest_next
 def command(
     name: Name,
     item: Annotated[str | None, Argument(metavar="[ID]", help="Without it, list what is unsettled.")] = None,
-    label: Annotated[str, Argument(metavar="[LABEL]", help="pass, fail or unsure.", show_default=False)] = "",
+    label: Annotated[
+        str,
+        Argument(
+            metavar="[LABEL]", help="pass, fail, unsure, or an answer on the scale.", show_default=False
+        ),
+    ] = "",
     rater: Annotated[str | None, Option(metavar="NAME", help="Who decides.")] = None,
     question: options.Question = None,
     turn: Annotated[
@@ -28,7 +33,8 @@ def command(
         if json:
             print_json(vote)
             return
-        say(f"'{item}' is settled as {vote.answer} on '{vote.question}'.")
+        outcome = "stays unsettled" if vote.given is None else f"is settled as {vote.given}"
+        say(f"'{item}' {outcome} on '{vote.question}'.")
         suggest_next(f"voirdire gold adjudicate {shlex.quote(name)}")
         return
     disputes = open_disputes(name, question=question)
@@ -37,5 +43,5 @@ def command(
         return
     say(f"{name}: {len(disputes):,} unsettled.", style="bold")
     print_disputes(disputes)
-    following = "adjudicate {} ID pass|fail --rater NAME" if disputes else "show {}"
+    following = "adjudicate {} ID LABEL --rater NAME" if disputes else "show {}"
     suggest_next(f"voirdire gold {following.format(shlex.quote(name))}")

@@ -14,7 +14,9 @@ from voirdire.errors import require_extra
 
 def command(
     name: Name,
-    question: options.Question = None,
+    question: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Ask only this question; may be repeated.")
+    ] = None,
     votes: Annotated[
         int, Option(min=1, metavar="N", help="Ask for at least this many votes on every item.")
     ] = 1,
@@ -23,24 +25,41 @@ def command(
     allow_host: Annotated[
         list[str] | None, Option(metavar="NAME", help="A name by which raters reach this machine.")
     ] = None,
+    hold: Annotated[
+        float, Option(min=0, metavar="MINUTES", help="How long an idle rater's item is kept from others.")
+    ] = 10,
+    revoke_links: Annotated[
+        bool, Option("--revoke-links", help="Stop the links of earlier starts from working.")
+    ] = False,
     json: options.Json = False,
 ) -> None:
     """Serve the page on which people label a gold set and adjudicate its disputes."""
     require_extra("serve", "starlette", "uvicorn")
-    from voirdire.labelling.desk import Desk, Role
+    from voirdire.labelling.links import Role
     from voirdire.labelling.server import serve_page
+    from voirdire.labelling.session import Session
 
     def print_links(links: Mapping[Role, str]) -> None:
         if json:
             print_json(links)
         else:
             say(f"Labelling '{name}'. Each vote is saved as it is given; Ctrl-C stops.", style="bold")
+            say(f"Raters are asked: {', '.join(session.questionnaire.controls)}.")
             print(f"\nFor raters:\n  {links['rater']}")
-            print(f"For whoever adjudicates (it shows the raters' votes):\n  {links['adjudicator']}")
+            print(
+                f"For the lead (it shows progress, disputes and the raters' votes):\n  {links['adjudicator']}"
+            )
         sys.stdout.flush()
 
-    desk = Desk(name, question=question, votes=votes)
+    session = Session(name, questions=question or (), votes=votes, hold_minutes=hold)
     with suppress(KeyboardInterrupt):
-        serve_page(desk, host=host, port=port, allowed_hosts=allow_host or (), ready=print_links)
+        serve_page(
+            session,
+            host=host,
+            port=port,
+            allowed_hosts=allow_host or (),
+            revoke_links=revoke_links,
+            ready=print_links,
+        )
     if not json:
         suggest_next(f"voirdire gold show {shlex.quote(name)}")

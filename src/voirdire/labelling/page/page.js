@@ -1,214 +1,98 @@
-"use strict";
-// Whatever came from a log or a rater is only ever set as text.
+// Start the page, and join its buttons and keys to what they do.
+import { $, all, isLead, screen } from "./dom.js";
+import { draftedItems, rememberedName, rememberName } from "./drafts.js";
+import { pause } from "./guard.js";
+import { keyOf } from "./keys.js";
+import { moveInList, showMine } from "./mine.js";
+import { showOverview } from "./overview.js";
+import { toggleGuideline } from "./panel.js";
+import { toggleFolding, toggleRaw } from "./transcript.js";
+import { welcome } from "./welcome.js";
+import * as work from "./work.js";
 
-const LONGEST_OPEN_RESULT = 600;
-const SPEAKERS = { user: "User", assistant: "Assistant" };
+const HOLD_EVERY_MS = 10000;
 
-const $ = (id) => document.getElementById(id);
-const all = (selector) => [...document.querySelectorAll(selector)];
-const token = new URLSearchParams(location.search).get("token");
-const wordFor = (answer) => document.querySelector(`[data-answer=${answer}] span`).textContent;
-const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const asksForTurn = !$("failing-field").hidden;
+const ACTIONS = {
+  back: () => work.step(-1),
+  resume: work.resume,
+  mine: () => work.isSaving() || showMine(work.name, work.open),
+  overview: () => !isLead || work.isSaving() || showOverview(work.open),
+  rename: () => work.isSaving() || welcome(start),
+  save: work.save,
+  discard: work.discard,
+  keep: work.keepSaved,
+  replace: work.replaceSaved,
+  fold: toggleFolding,
+  raw: toggleRaw,
+};
 
-let rater = sessionStorage.getItem("rater");
-let conversation = null;
-let busy = false;
-const historyKey = () => `voted ${token} ${rater}`;
-const voted = () => JSON.parse(sessionStorage.getItem(historyKey()) ?? "[]");
-const remember = (items) => sessionStorage.setItem(historyKey(), JSON.stringify(items));
-
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children);
-  return element;
-}
-
-function showOnly(screen) {
-  for (const id of ["welcome", "work", "finished"]) $(id).hidden = id !== screen;
-  $("standing").hidden = screen === "welcome";
-}
-
-// The page moves on only once the server has said that the vote is on disk.
-async function ask(request, acknowledged = () => "") {
-  if (busy) return;
-  busy = true;
-  try {
-    const response = await fetch(location.pathname, {
-      method: "POST",
-      headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-      body: JSON.stringify({ rater, ...request }),
-    }).catch(() => Promise.reject(new Error("The server does not answer. Is `voirdire gold label` running?")));
-    if (!response.ok) throw new Error(await response.text());
-    const reply = await response.json();
-    $("problem").hidden = true;
-    $("status").textContent = acknowledged(reply);
-    render(reply);
-  } catch (error) {
-    $("problem").textContent = `${request.item === undefined ? "" : "Not saved. "}${error.message}`;
-    $("problem").hidden = false;
-  } finally {
-    busy = false;
-  }
-}
-
-function vote(answer) {
-  if (!conversation) return;
-  const item = conversation.id;
-  const at_turn = (answer === "fail" && Number($("failing").value)) || null;
-  ask({ item, answer, at_turn, note: $("note").value }, () => {
-    remember([...voted().filter((other) => other !== item), item]);
-    return `Saved: ${wordFor(answer)}${at_turn ? `, from turn ${at_turn}` : ""}`;
-  });
-}
-
-function undo() {
-  const item = voted().at(-1);
-  if (item === undefined) return;
-  ask({ item }, (reply) => {
-    remember(voted().slice(0, -1));
-    return reply.undone ? `Taken back: ${wordFor(reply.undone.answer)}` : "";
-  });
-}
-
-function render(reply) {
-  conversation = reply.conversation;
-  $("rater").textContent = reply.rater;
-  $("count").textContent = `${reply.done} of ${reply.done + reply.left}`;
-  $("progress").max = reply.done + reply.left || 1;
-  $("progress").value = reply.done;
-  for (const button of all("[data-action=undo]")) button.disabled = !voted().length;
-  document.activeElement.blur();
-  showOnly(conversation ? "work" : "finished");
-  if (!conversation) {
-    const held = reply.with_others ? ` Other raters have ${reply.with_others} more open.` : "";
-    const names = all(".names button").map((button) => button.value);
-    const stranger = names.length && !names.includes(reply.rater) ? ` This sample is for ${names.join(", ")}.` : "";
-    $("thanks").textContent = `You have ${plural(reply.done, "answer")} saved.${held}${stranger}`;
-    return;
-  }
-  $("item").textContent = conversation.id;
-  $("facts").textContent =
-    plural(conversation.turns, "turn") + (conversation.reconstructed ? ", pieced together from fragments" : "");
-  $("transcript").replaceChildren(...turns(conversation.entries));
-  $("opinions").replaceChildren(...reply.opinions.map(opinion));
-  const numbers = Array.from({ length: conversation.turns }, (_, index) => index + 1);
-  $("failing").replaceChildren(new Option("Not marked", "0"), ...numbers.map((n) => new Option(`Turn ${n}`, n)));
-  $("note").value = reply.undone?.note ?? "";
-  markTurn(reply.undone?.at_turn ?? 0);
-  scrollTo(0, 0);
-}
-
-function turns(entries) {
-  const sections = new Map();
-  for (const entry of entries) {
-    if (!sections.has(entry.turn)) sections.set(entry.turn, turnSection(entry.turn));
-    sections.get(entry.turn).append(entry.kind in SPEAKERS ? speech(entry) : aside(entry));
-  }
-  return sections.values();
-}
-
-function turnSection(number) {
-  const section = make("section", "turn");
-  section.dataset.turn = number;
-  if (number === 0) return section;
-  const title = make("div", "turn-title", make("h3", "", `Turn ${number}`));
-  if (asksForTurn) {
-    title.append(make("button", "mark quiet"));
-    title.lastChild.onclick = () => markTurn(Number($("failing").value) === number ? 0 : number);
-  }
-  section.append(title);
-  return section;
-}
-
-function speech(entry) {
-  const text = make("p", entry.text ? "" : "nothing", entry.text || "(no text)");
-  text.dir = "auto";
-  return make("div", `speech ${entry.kind}`, make("span", "who", SPEAKERS[entry.kind]), text);
-}
-
-function aside(entry) {
-  const result = entry.is_error ? "⚠ Tool error" : "Tool result";
-  const title = { system: "System message", call: "Tool call", tool: result }[entry.kind];
-  const summary = make("summary", "", title, " ", make("code", "", entry.tool ?? ""));
-  const details = make("details", `aside ${entry.is_error ? "failed" : ""}`, summary, make("pre", "", entry.text));
-  details.open = entry.kind !== "system" && entry.text.length <= LONGEST_OPEN_RESULT;
-  if (!details.open) summary.append(make("span", "size", plural(entry.text.length, "character")));
-  return details;
-}
-
-function opinion(given) {
-  const answer = wordFor(given.answer) + (given.at_turn ? `, from turn ${given.at_turn}` : "");
-  const who = make("b", "", given.rater ?? "Unnamed");
-  return make("li", given.answer, who, make("span", "", answer), ...(given.note ? [make("q", "", given.note)] : []));
-}
-
-function markTurn(number, { reveal = false } = {}) {
-  $("failing").value = number;
-  for (const button of all(".mark")) {
-    const section = button.closest(".turn");
-    const marked = Number(section.dataset.turn) === number;
-    section.classList.toggle("failing", marked);
-    button.textContent = marked ? "⚑ First failing turn" : "Mark as first failure";
-    button.setAttribute("aria-pressed", marked);
-    if (marked && reveal) section.scrollIntoView({ block: "nearest" });
-  }
-}
-
-function moveMark(step) {
-  if (!conversation || !asksForTurn) return;
-  const number = Number($("failing").value) + step;
-  markTurn(Math.min(Math.max(number, 0), conversation.turns), { reveal: true });
-}
-
-function welcome() {
-  conversation = null;
-  showOnly("welcome");
-  $("name").focus();
-}
-
-function start(name) {
-  if (!name.trim()) return;
-  rater = name.trim();
-  sessionStorage.setItem("rater", rater);
-  ask({});
-}
-
+// The server gives no choice one of these letters.
+const ANYWHERE = { z: ACTIONS.back, m: ACTIONS.mine, o: ACTIONS.overview, Escape: ACTIONS.resume };
 const KEYS = {
-  y: () => vote("pass"),
-  n: () => vote("fail"),
-  u: () => vote("unsure"),
-  z: undo,
-  j: () => moveMark(1),
-  k: () => moveMark(-1),
-  c: () => $("note").focus(),
+  work: {
+    x: () => work.step(1),
+    j: (event) => work.moveMark(1, event.shiftKey),
+    k: (event) => work.moveMark(-1, event.shiftKey),
+    c: () => $("note").focus(),
+    f: toggleFolding,
+    r: toggleRaw,
+    g: toggleGuideline,
+    ArrowLeft: () => work.moveQuestion(-1),
+    ArrowRight: () => work.moveQuestion(1),
+    Enter: work.save,
+  },
+  mine: { j: () => moveInList(1), k: () => moveInList(-1), ArrowDown: () => moveInList(1), ArrowUp: () => moveInList(-1) },
 };
+const MAY_REPEAT = ["j", "k", "ArrowUp", "ArrowDown"];
 
-document.addEventListener("keydown", (event) => {
-  const key = event.key?.toLowerCase();
-  if (!$("welcome").hidden || event.isComposing) return;
-  if (event.target === $("note")) {
-    if (key === "enter" || key === "escape") $("note").blur();
-  } else if (Object.hasOwn(KEYS, key) && !(event.ctrlKey || event.metaKey || event.altKey)) {
-    event.preventDefault();
-    // A key that is held down must not label conversations that no one has seen.
-    if (!event.repeat || key === "j" || key === "k") KEYS[key]();
-  }
-});
+function whileTyping(event) {
+  if (event.isComposing) return;
+  if (event.key === "Escape" && screen() === "work") $("reading").focus({ preventScroll: true });
+  if (event.key === "Escape" && screen() === "mine") moveInList(0);
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target === $("note")) work.save();
+}
 
-$("welcome").onsubmit = (event) => {
+function onKey(event) {
+  if (!screen() || screen() === "welcome") return;
+  if (event.target.matches("textarea, input")) return whileTyping(event);
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = keyOf(event);
+  if (key === "Enter" && event.target.matches("button, summary")) return;
+  const choice = screen() === "work" && work.currentChoices().find((it) => it.key === key);
+  const action = choice ? () => work.choose(null, choice.id) : { ...ANYWHERE, ...KEYS[screen()] }[key];
+  // Someone who types words outside the note must not vote with every Y, N and U among them.
+  if (!action) return /^[a-z]$/.test(key) && pause();
   event.preventDefault();
-  start($("name").value);
-};
-$("rater").onclick = welcome;
-$("failing").onchange = () => markTurn(Number($("failing").value), { reveal: true });
-for (const button of all(".names button")) button.onclick = () => start(button.value);
-// The second click of a double click would land on the next conversation.
-for (const button of all("[data-answer]")) button.onclick = (event) => event.detail > 1 || vote(button.dataset.answer);
-for (const button of all("[data-action=undo]")) button.onclick = undo;
-document.querySelector("[data-action=refresh]").onclick = () => ask({});
-$("guideline").open = matchMedia("(min-width: 900px)").matches && document.body.dataset.role === "rater";
+  if (!event.repeat || MAY_REPEAT.includes(key)) action(event);
+}
 
-if (rater) ask({});
-else welcome();
+async function start(name) {
+  work.setName(name);
+  rememberName(name);
+  const [item] = draftedItems(name);
+  if (item === undefined || !(await work.open({ item }))) await work.open();
+}
+
+function holdWhileActive() {
+  let isActive = false;
+  for (const type of ["keydown", "pointermove", "pointerdown", "scroll"]) {
+    addEventListener(type, () => (isActive = true), { capture: true, passive: true });
+  }
+  setInterval(() => {
+    if (isActive) work.hold();
+    isActive = false;
+  }, HOLD_EVERY_MS);
+}
+
+document.addEventListener("keydown", onKey);
+$("note").oninput = work.noteChanged;
+for (const button of all("[data-action]")) {
+  button.onclick = (event) => {
+    // After a click with the mouse, Enter must save, and not press this button again.
+    if (event.detail) $("reading").focus({ preventScroll: true });
+    ACTIONS[button.dataset.action]();
+  };
+}
+holdWhileActive();
+if (rememberedName()) start(rememberedName());
+else welcome(start);

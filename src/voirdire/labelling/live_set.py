@@ -1,0 +1,108 @@
+"""A local gold set, held in memory and read again whenever another command changes its files."""
+
+import dataclasses
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from voirdire.conversations.model import Conversation
+from voirdire.errors import InputError
+from voirdire.goldsets.card import Card, QuestionCard
+from voirdire.goldsets.loading import load_gold, questions_of
+from voirdire.goldsets.local import Assignment, LocalSet
+from voirdire.goldsets.model import GoldSet, Vote
+from voirdire.workspace.folders import finish_writing
+
+Result = TypeVar("Result")
+
+
+class LiveSet:
+    gold: GoldSet
+    """Replaced on each change, and never altered, so it can be read after the lock is given back."""
+    cards: dict[str, QuestionCard]
+    queue: list[Assignment]
+    assigned: list[str]
+    """The raters whom the queue names."""
+
+    def __init__(self, local: LocalSet) -> None:
+        self.local = local
+        self.loads = 0
+        """Goes up when all was read again, so that what was worked out from it must be too."""
+        self._stamp: object = None
+        self._by_item: dict[str, tuple[Vote, ...]] = {}
+        self._voted: dict[tuple[str, bool], dict[str, set[str]]] = {}
+        self._worked_out: dict[str, dict[Hashable, Any]] = defaultdict(dict)
+        self._turn_taking = threading.Lock()
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Within the block this is what the files hold, and nobody else changes them."""
+        with self._turn_taking, self.local.lock():
+            finish_writing(self.local.card_file.parent)
+            if (stamp := self._stamp_of_files()) != self._stamp:
+                self._load()
+                self._stamp = stamp
+            yield
+
+    def votes_on(self, item: str) -> tuple[Vote, ...]:
+        return self._by_item.get(item, ())
+
+    def conversation(self, item: str) -> Conversation:
+        found = self.gold.items.get(item)
+        if not found or not found.conversation:
+            raise InputError(f"the gold set has no conversation '{item}'.")
+        return found.conversation
+
+    def people(self, *, adjudicators: bool = True) -> list[str]:
+        voters = (name for name, adjudicates in self._voted if adjudicators or not adjudicates)
+        return sorted({*self.assigned, *voters}, key=str.casefold)
+
+    def voted_by(self, name: str, adjudicates: bool, questions: Iterable[str]) -> set[str]:
+        by_question = self._voted.get((name, adjudicates), {})
+        return {item for question in questions for item in by_question.get(question, ())}
+
+    def worked_out(self, item: str, key: Hashable, work_out: Callable[[], Result]) -> Result:
+        """`work_out()`, remembered until the votes on `item` change. It keeps a vote quick in a large set."""
+        results: dict[Hashable, Result] = self._worked_out[item]
+        if key not in results:
+            results[key] = work_out()
+        return results[key]
+
+    def replace(self, item: str, withdrawn: Sequence[Vote], cast: Sequence[Vote]) -> None:
+        """The votes are on disk when this returns, where every other command reads them."""
+        by_item = self._by_item | {item: (*(v for v in self.votes_on(item) if v not in withdrawn), *cast)}
+        votes = [vote for on_item in by_item.values() for vote in on_item]
+        self.local.write(votes=votes)
+        self._by_item, self.gold = by_item, dataclasses.replace(self.gold, votes=votes)
+        self._worked_out.pop(item, None)
+        self._note_voters(cast)
+        self._stamp = self._stamp_of_files()
+
+    def _note_voters(self, votes: Iterable[Vote]) -> None:
+        for vote in votes:
+            if vote.rater and vote.source == "human":
+                by_question = self._voted.setdefault((vote.rater, vote.adjudication), {})
+                by_question.setdefault(vote.question, set()).add(vote.item)
+
+    def _load(self) -> None:
+        self.gold = load_gold(self.local.card_file.parent.name, workspace=self.local.workspace)
+        self.cards = questions_of(self.local.card() or Card(), self.gold.votes)
+        self.queue = self.local.queue()
+        by_item = defaultdict(list)
+        for vote in self.gold.votes:
+            by_item[vote.item].append(vote)
+        self._by_item = {item: tuple(votes) for item, votes in by_item.items()}
+        self.assigned = sorted({rater for entry in self.queue for rater in entry.raters})
+        self._voted.clear()
+        self._note_voters(self.gold.votes)
+        self._worked_out.clear()
+        self.loads += 1
+
+    def _stamp_of_files(self) -> object:
+        """The votes go by their content: a file's time and size can miss a change, which we would undo."""
+        votes = self.local.card_file.with_name("votes.jsonl")
+        files = {path.name: path.stat() for path in votes.parent.glob("[!.]*") if path.is_file()}
+        others = {name: (it.st_ino, it.st_mtime_ns, it.st_size) for name, it in files.items()}
+        return others, votes.read_bytes() if votes.name in files else b""

@@ -1,0 +1,104 @@
+"""What the page and its server say to each other."""
+
+from datetime import datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from voirdire.labelling.controls import Control
+from voirdire.labelling.forms import Form
+from voirdire.labelling.settling import Opinion
+from voirdire.labelling.view import Shown
+
+Name = Annotated[str, Meta(max_length=100, pattern=r"\S")]
+
+
+class Greet(Struct, frozen=True, tag="greet"):
+    name: Annotated[str, Meta(max_length=100)] = ""
+
+
+class Open(Struct, frozen=True, tag="open"):
+    """Asks for `item`, or for the next one to label. With a `step`, for one among the person's own votes."""
+
+    name: Name
+    item: str | None = None
+    step: int = 0
+
+
+class Save(Struct, frozen=True, tag="save"):
+    name: Name
+    item: str
+    form: Form
+    known: tuple[Form, ...] = ()
+    """What the page may replace: the answers that it was shown as saved, and any that it has sent."""
+
+
+class Hold(Struct, frozen=True, tag="hold"):
+    name: Name
+    item: str
+
+
+class Mine(Struct, frozen=True, tag="mine"):
+    name: Name
+
+
+class Oversee(Struct, frozen=True, tag="oversee"):
+    pass
+
+
+Request = Greet | Open | Save | Hold | Mine | Oversee
+
+
+class Greeting(Struct, frozen=True):
+    name: str
+    known: list[str]
+    similar: list[str]
+    """For a new name: the known ones that may be the same person's."""
+
+
+class Reading(Struct, frozen=True):
+    item: str
+    conversations: list[Shown]
+    """One, or the two of a pair in the order in which this person sees them."""
+    controls: list[Control]
+    marking: str | None
+    """The question whose answer takes a mark on the first failing turn."""
+    saved: Form
+    opinions: list[Opinion]
+    """Others' votes, for an adjudicator only."""
+
+
+class Standing(Struct, frozen=True):
+    name: str
+    done: int
+    left: int | None
+    """None where the number would tell a rater how a judge is doing."""
+    with_others: int
+    short_of_votes: int
+    left_unsure: int
+    without_transcript: int
+    assigned_to: list[str]
+    reading: Reading | None
+
+
+class Conflict(Struct, frozen=True):
+    """Nothing was saved, because this person has saved other answers that the page did not know of."""
+
+    conflict: Form
+
+
+class OwnAnswer(Struct, frozen=True):
+    question: str
+    label: str
+    tone: str
+
+
+class OwnVote(Struct, frozen=True):
+    item: str
+    opening: str
+    answers: list[OwnAnswer]
+    at_turn: int | None
+    note: str
+    at: datetime | None
+    """None for a vote that was imported."""
+    changed: bool
