@@ -160,3 +160,17 @@ def test_anthropics_spending_limits_stop_the_run(endpoint, judged, answer):
     with pytest.raises(StoppedError, match="raise the limit"):
         judged(20, at_once=1)
     assert len(endpoint.requests) == 1
+
+
+def test_anthropic_is_sent_a_schema_that_it_can_enforce(endpoint, judged):
+    """Users report a 400 for a schema that is not strict, or is open, or has bounds."""
+
+    def decide(request):
+        stated = request.body["response_format"]["json_schema"]
+        is_closed = stated["strict"] and stated["schema"]["additionalProperties"] is False
+        refusal = failure(400, "response_format.json_schema.strict: Input should be True")
+        return verdict("yes") if is_closed and b'"minimum"' not in request.raw else refusal
+
+    endpoint.decide = decide
+    result = judged()
+    assert (result.outcomes, result.usage.dropped) == (["pass"], ())
