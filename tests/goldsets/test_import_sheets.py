@@ -16,7 +16,7 @@ from voirdire.goldsets.loading import load_gold
     [
         *("ann,bo", "Rater 1,Rater 2", "annotator_1,annotator_2", "human1,human2", "A,B", "r1,r2", "王,李"),
         *("ann_label,bo_label", "ann_resolved,bo_resolved", "Florence,Ahmed", "Claude Martin,Mo"),
-        *("ann@example.com,bo@example.com", "ann,expert", "label_1,label_2", "Grace,Mark", "JS,MK"),
+        *("ann@example.com,bo@example.com", "ann,expert", "Grace,Gemma", "JS,MK", "first,second"),
     ],
 )
 def test_a_column_for_each_rater_needs_no_flag(read, header):
@@ -265,3 +265,38 @@ def test_an_import_that_is_not_random_says_what_follows(cli, write):
 def test_an_unsure_first_failure_keeps_its_turn(read):
     read("id,label,question,first_failing_turn\na,unsure,first-failure,2\n")
     assert [(vote.answer, vote.at_turn) for vote in load_gold("own").votes] == [("unsure", 2)]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("name", "refund", "billing"),
+        ("criteria", "Must refund the order", "Must cancel it"),
+        ("aspect", "billing", "delivery"),
+        ("question", "How do I get a refund?", "What is your policy?"),
+        ("metric", "task_success", "task_success"),
+        ("source", "manual", "synthetic"),
+        ("source", "review", ""),
+        ("type", "human", "agent"),
+        ("status", "draft", "sent"),
+    ],
+)
+def test_a_column_about_the_conversation_changes_nothing(read, header, first, second):
+    votes, _, _ = read(f"id,label,{header}\na,yes,{first}\nb,no,{second}\n")
+    assert votes == ["resolved a pass", "resolved b fail"]
+
+
+def test_a_source_column_can_be_overruled(read):
+    with pytest.raises(InputError, match="no labels by people"):
+        read("id,label,source\na,yes,eval\n")
+    assert read("id,label,source\na,yes,eval\n", source="human")[0] == ["resolved a pass"]
+
+
+@pytest.mark.parametrize(
+    ("text", "rater"),
+    [("id,Goal achieved\na,yes\nb,no\n", "Goal achieved"), ("id,label,grader\na,yes,x\nb,no,x\n", None)],
+)
+def test_a_file_that_an_earlier_release_imported_keeps_its_raters(read, text, rater):
+    read("id,label\na,yes\n", rater=rater)
+    changes = read(text)[2].changes
+    assert (changes.unchanged_votes, changes.new_votes) == (1, 1)

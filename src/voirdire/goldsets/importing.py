@@ -91,6 +91,7 @@ def import_gold(
         criteria=_named(criteria),
         judges=_named(judges),
         stored=_stored_questions(local, stored_votes),
+        stored_raters={vote.rater for vote in stored_votes},
         **options,
     )
     opened = read_label_file(labels, how, list(reading.where))

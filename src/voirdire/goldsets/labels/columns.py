@@ -19,6 +19,7 @@ LABEL_NAMES = (
     *("labels", "annotation", "vote"),
 )
 RATING_NAMES = ("rating", "score")
+TEXT_NAMES = ("text", "message", "utterance", "content", "user_message", "bot_response", "response", "reply")
 
 _TURN_IN_NAME = re.compile(r"(?<![a-z])turn[\s_#-]*([0-9]{1,4})(?![0-9])", re.IGNORECASE)
 

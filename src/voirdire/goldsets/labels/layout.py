@@ -10,6 +10,7 @@ from voirdire.goldsets.labels.columns import (
     ID_NAMES,
     LABEL_NAMES,
     RATING_NAMES,
+    TEXT_NAMES,
     TRACE_NAMES,
     LabelColumn,
     Layout,
@@ -20,19 +21,24 @@ from voirdire.goldsets.labels.makers import Makers, maker_column, submitted
 from voirdire.goldsets.labels.meaning import is_label
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
 from voirdire.goldsets.labels.polarity import check_polarity
-from voirdire.goldsets.labels.scores import SCORE_NAMES, holds_questions, read_scores, score_name_column
+from voirdire.goldsets.labels.scores import (
+    SCORE_NAMES,
+    has_replies,
+    holds_questions,
+    read_scores,
+    score_name_column,
+)
 from voirdire.goldsets.labels.sheets import Headers
 from voirdire.goldsets.model import Selection, Source
 from voirdire.questions import Question
 from voirdire.tables.cells import RATER_NAMES, name_key, number
 from voirdire.tables.reading import Table
-from voirdire.verdicts import FIRST_FAILURE
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED
 
 _TURN_NAMES = ("turn", "turn_number", "turn_no", "turn_index")
 _FAILING_TURN_NAMES = ("first_failing_turn", "first_failure", "failing_turn", "at_turn")
 _NOTE_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _REASON_NAMES = ("explanation", "result.explanation", "rationale", "reason", "reasoning")
-_TEXT_NAMES = ("text", "message", "utterance", "content", "user_message", "bot_response", "response", "reply")
 _NUMBERED_RATER_NAMES = (
     *("completed_by", "annotated_by", "reviewed_by", "rated_by", "graded_by", "scored_by", "author_user_id"),
     *(
@@ -70,7 +76,7 @@ def find_layout(table: Table, options: LabelOptions) -> Layout:
             layout.labels += [labels] if labels.rows else []
             layout.judges += [it._replace(question=it.question or options.default_question) for it in judges]
         read = layout.used()
-        text = table.find(*_TEXT_NAMES)
+        text = table.find(*TEXT_NAMES)
         layout.extras["text"] = None if text in read else text
         rating = None if options.are_numbers else table.find("rating")
         layout.extras["rating"] = None if rating in read - {it.name for it in layout.labels} else rating
@@ -111,7 +117,7 @@ def _roles(table: Table, options: LabelOptions) -> Layout:
     def named(given: str | None, usual: tuple[str, ...]) -> str | None:
         return table.require(given) if given else table.find(*usual)
 
-    has_makers = bool(maker_column(table, has_score_names=False))
+    has_makers = bool(maker_column(table, options, has_score_names=False))
     score = score_name_column(table, options, has_makers=has_makers)
     # A score has an id of its own, so there `id` comes last.
     id_names = (*(name for name in ID_NAMES if name != "id"), *TRACE_NAMES, "id") if score else ID_NAMES
@@ -133,7 +139,7 @@ def _roles(table: Table, options: LabelOptions) -> Layout:
         # These names are common in other senses, so their cells must fit as well.
         "question": None if score else _question_column(table, options),
         "source": source,
-        "maker": None if source else maker_column(table, has_score_names=bool(score)),
+        "maker": None if source else maker_column(table, options, has_score_names=bool(score)),
         "selection": holding(table, "selection", lambda cell: cell.casefold() in get_args(Selection)),
         "text": None,
         "rating": None,
@@ -145,7 +151,7 @@ def _roles(table: Table, options: LabelOptions) -> Layout:
 
 def _other_rater(table: Table, options: LabelOptions, *, has_scores: bool) -> str | None:
     """Under a name such as `grader` may stand who graded, or what the grader said."""
-    if options.rater or len(options.label_columns) > 1:
+    if options.rater or len(options.label_columns) > 1 or set(options.stored_raters) == {None}:
         return None
     has_label = has_scores or bool(options.label_columns or table.find(*LABEL_NAMES, *RATING_NAMES))
     if has_label and (column := table.find(*_NUMBERED_RATER_NAMES)):
@@ -161,9 +167,7 @@ def _other_rater(table: Table, options: LabelOptions, *, has_scores: bool) -> st
 def _question_column(table: Table, options: LabelOptions) -> str | None:
     column = table.find("question") if holds_questions(table, options) else None
     is_topic = options.question and all(row[column] != options.question for row in table)
-    reply = table.find("answer", "response", "reply")  # beside a bot's reply, the question is the user's
-    is_the_users = reply and not mostly(table, reply, lambda cell: is_label(cell, options))
-    return None if is_topic or is_the_users else column
+    return None if is_topic or has_replies(table, options) else column
 
 
 def _match_judges(table: Table, layout: Layout, options: LabelOptions) -> None:
@@ -183,6 +187,7 @@ def _match_judges(table: Table, layout: Layout, options: LabelOptions) -> None:
         alike = [
             q for title, q in (*by_title.items(), *zip(known, known, strict=True)) if _alike(topic, title, q)
         ]
+        alike += [RESOLVED] if RESOLVED in labelled and names.may_mean_resolved(judge.title) else []
         is_open = len(labelled) == 1 and (judge.asked_for or not topic)
         question = given or judge.question or by_title.get(judge.title) or next(iter(alike), None)
         if question := question or (labelled[0] if is_open else None):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from functools import cache
 
 from voirdire.goldsets.labels import names
-from voirdire.goldsets.labels.columns import LabelColumn, Layout
+from voirdire.goldsets.labels.columns import TEXT_NAMES, LabelColumn, Layout
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
 from voirdire.goldsets.model import Source
 from voirdire.tables.cells import name_key
@@ -25,24 +25,40 @@ _SPELLINGS: dict[Source, str] = {
     "environment": "code environment heuristic rule",
 }
 _SOURCES = {word: source for source, text in _SPELLINGS.items() for word in text.split()}
-_FLAGS = {"is_human": "pass", "is_model": "fail", "is_llm": "fail", "is_auto": "fail", "is_automated": "fail"}
+_FLAGS = {"is_human": "pass", "is_model": "fail", "is_llm": "fail"}
 """Columns of yes and no, each with the answer that means a person."""
 _UNFINISHED = ("draft", "discarded")
+_FINISHED = (
+    "",
+    "submitted",
+    "completed",
+    "complete",
+    "done",
+    "final",
+    "approved",
+    "pending",
+    "skipped",
+    "cancelled",
+)
 
 
-def maker_column(table: Table, *, has_score_names: bool) -> str | None:
-    """`source` may as well be a channel, so the cells must fit too."""
+def maker_column(table: Table, options: LabelOptions, *, has_score_names: bool) -> str | None:
+    """`source` may as well be a channel, a split or a speaker, so the cells must fit too."""
     for name in (*_SURE_NAMES, *_LOOSE_NAMES):
-        if not (column := table.find(name)):
-            continue
-        cells = {row[column] for row in table}
-        sources = {_source(cell) for cell in cells}
-        is_mixed = "human" in sources and "model" in sources
-        words = {name_key(cell) for cell in cells} - {""}
-        is_plain = has_score_names or not words <= {"api", "agent"}
-        is_known = bool(words) and words <= {*_SOURCES, "api"} and is_plain
-        if is_mixed or (name in _SURE_NAMES and (is_known or (has_score_names and sources != {None}))):
-            return column
+        if column := table.find(name):
+            cells = {row[column] for row in table} - {""}
+            sources, words = set(map(_source, cells)), set(map(name_key, cells))
+            are_known = None not in {_source(cell) for cell in cells if name_key(cell) != "api"}
+            if has_score_names and name in _SURE_NAMES and cells and (are_known or sources != {None}):
+                return column
+            are_speakers = "agent" in words or ("ai" in words and table.find(*TEXT_NAMES))
+            if are_speakers and name in ("source", *_LOOSE_NAMES):
+                continue
+            is_not_people = are_known and sources - {"human", None} and options.source != "human"
+            if sources >= {"human", "model"} or (name in _SURE_NAMES and is_not_people):
+                return column
+            if name in _SURE_NAMES and are_known and sources >= {"human", None}:
+                return column
     return table.find(*_FLAGS)
 
 
@@ -54,7 +70,9 @@ def _source(cell: str) -> Source | None:
 def submitted(table: Table, warnings: list[str]) -> list[Row]:
     """The rows without drafts and discarded answers."""
     status = table.find("response_status", "annotation_status", "status")
-    flag = table.find("is_draft", "draft", "was_cancelled")
+    if not {row[status].casefold() for row in table} <= {*_UNFINISHED, *_FINISHED}:
+        status = None  # it is the status of something else, such as a ticket
+    flag = table.find("is_draft", "was_cancelled")
     rows = [r for r in table if r[status].casefold() not in _UNFINISHED and label_word(r[flag]) != "pass"]
     if len(rows) < len(table.rows):
         warnings.append(f"{len(table.rows) - len(rows)} draft or discarded answers are not votes.")
@@ -99,7 +117,7 @@ class Makers:
         if not (source or is_asked):
             if options.source:
                 return "", False
-            if names.may_name_a_model(rater):
+            if names.may_name_a_model(rater) and rater not in options.stored_raters:
                 cause = f"the rater '{rater}' may be a model."
                 remedy = f"Record it as a judge with --judge {shlex.quote(rater)}, or add --source human."
                 raise self._table.error(cause, remedy, row=row)

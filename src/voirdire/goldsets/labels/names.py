@@ -19,17 +19,18 @@ _FILLER = _any_of(
 )
 _HUMAN = _any_of("human manual gold golden truth gt")
 _SURELY_A_MODEL = _any_of(
-    "autoeval autorater chatgpt deepeval deepseek gemini gemma geval gpt haiku llama llm llmjudge mixtral "
-    "openai pred predicted prediction qwen ragas sonnet suggested suggestion synthetic"
+    "autoeval autorater chatgpt deepeval deepseek gemini geval gpt haiku llama llm llmjudge mixtral "
+    "openai pred predicted prediction qwen ragas sonnet suggested suggestion"
 )
 _OFTEN_A_MODEL = _any_of(
     "anthropic auto automated automatic classifier claude eval grok heuristic judge machine mistral opus "
     "scorer"
 )
 _SOMETIMES_A_MODEL = _any_of("ai bot model")
-_REASONING_MODEL = re.compile(r"o[134]([-_ ](mini|pro|preview))?")
+_MODEL_WITH_VERSION = re.compile(r"o[134]([-_ ](mini|pro|preview))?|gemma[-_ ]?[0-9].*")
 _OUTPUT = _any_of("answer output reply response")
 _RESOLUTION = _any_of("resolved resolution solved")
+_SUCCESS = re.compile("((task|goal)-)?(success(ful)?|complet(ed|ion)|achieved|met)")
 _OF_RESOLUTION = _any_of("case conversation did get issue it or not problem query request the ticket user")
 _CRITERION = _any_of(
     r"\w{3,}(ness|tion|ful|ility|ency|ized|ised) accura(cy|te) adherence appropriate apology aspect brand "
@@ -57,12 +58,12 @@ _NEGATION = _any_of("no non not without")
 _PRESENCE = _any_of("any found free had has")
 _OTHER_TOPIC = _any_of(
     "active agree agreement answer archived bookmarked category channel closed consensus deleted done "
-    "expected final flag has is key majority match name paid pass premium public result returning "
+    "expected final flag gold has is key majority match name paid pass premium public result returning "
     "reviewed run status test trial type value verdict vip was"
 )
 _BOOKKEEPING = _any_of(
     "at batch by cost count duration id idx index latency length message ms no nr num number priority "
-    "round row second time token turn version"
+    "round row seconds time token turn version"
 )
 
 
@@ -89,9 +90,13 @@ def surely_names_a_model(name: str) -> bool:
 def may_name_a_model(name: str) -> bool:
     """`claude`, `judge_resolved` and `ai_label` may. `Claude Martin`, `judge 2` and `bot_correct` do not."""
     found = words(name)
-    if surely_names_a_model(name) or _REASONING_MODEL.fullmatch(name.casefold()) or name.endswith("/value"):
+    if (
+        surely_names_a_model(name)
+        or _MODEL_WITH_VERSION.fullmatch(name.casefold())
+        or name.endswith("/value")
+    ):
         return True
-    if "?" in name or (found[:1] == ["judge"] and "".join(found[1:]).isdecimal()):
+    if "?" in name or (found[:1] in (["judge"], ["scorer"]) and "".join(found[1:]).isdecimal()):
         return False
     rest = _without(found, _FILLER, _OFTEN_A_MODEL, _SOMETIMES_A_MODEL)
     if _has(_OFTEN_A_MODEL, found):
@@ -139,7 +144,7 @@ def names_a_failure(name: str) -> bool:
 def is_bookkeeping(name: str) -> bool:
     """A number that is no one's answer, such as `completed_by` or `num_turns`."""
     found = words(name)
-    is_answer = "yes" in found or "?" in name or names_a_criterion(" ".join(found[1:]))
+    is_answer = "yes" in found or "?" in name or (names_a_criterion(name) and found[-1] not in ("by", "id"))
     return not is_answer and (_has(_BOOKKEEPING, found[-1:]) or found[:1] == ["num"] or name.endswith("#"))
 
 
@@ -167,6 +172,11 @@ def topic_of(name: str) -> str:
     ):
         return RESOLVED
     return "-".join(found)
+
+
+def may_mean_resolved(name: str) -> bool:
+    """`task_success` and `goal achieved` do, unless `resolved` itself stands beside them."""
+    return bool(_SUCCESS.fullmatch(topic_of(name)))
 
 
 def question_name(name: str) -> str:

@@ -1,6 +1,6 @@
 """How a file of labels is to be read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import get_args
@@ -45,6 +45,8 @@ class LabelOptions:
     """The answers that the labels can have, unless the card says."""
     stored: Mapping[str, Question] = field(default_factory=dict)
     """The questions that the gold set has so far."""
+    stored_raters: Collection[str | None] = ()
+    """So that a file which is imported again gives its votes to the same raters."""
 
     def __post_init__(self) -> None:
         if self.source not in (None, *get_args(Source)):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from voirdire.errors import suggest
 from voirdire.goldsets.labels import names
-from voirdire.goldsets.labels.columns import LABEL_NAMES, LabelColumn, Layout, mostly
+from voirdire.goldsets.labels.columns import ID_NAMES, LABEL_NAMES, TRACE_NAMES, LabelColumn, Layout, mostly
 from voirdire.goldsets.labels.makers import Makers
 from voirdire.goldsets.labels.meaning import is_label
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
@@ -14,9 +14,10 @@ from voirdire.tables.cells import name_key, number
 from voirdire.tables.reading import Row, Table
 
 SCORE_NAMES = (
-    *("score_name", "metric", "metric_name", "criterion", "criteria", "annotation_name", "assessment_name"),
-    *("eval_name", "evaluation_name", "feedback_key", "question_name", "dimension", "aspect"),
+    *("score_name", "metric", "metric_name", "annotation_name", "assessment_name", "eval_name"),
+    *("evaluation_name", "feedback_key", "question_name"),
 )
+_CRITERION_NAMES = ("criterion", "criteria", "dimension", "aspect")
 _LOOSE_NAMES = ("name", "key", "variable", "question")
 _WORD_NAMES = ("string_value", *LABEL_NAMES, "result.label", "verdict")
 VALUE_NAMES = ("value", "score_value", "score", "result.score", "rating", "result", "answer", "response")
@@ -31,30 +32,35 @@ def score_name_column(table: Table, options: LabelOptions, *, has_makers: bool) 
     ]
     if (column := table.find(*SCORE_NAMES)) and column not in taken:
         return column
-    for column in filter(None, map(table.find, _LOOSE_NAMES)):
-        cells = {row[column] for row in table} - {""}
-        if column in taken or not cells:
-            continue
-        is_repeated = len(cells) == 1 or len(cells) < len(table.rows)
-        is_asked = any(_is_wanted(cell, options) for cell in cells)
-        if name_key(column) == "question":
-            # Plain names are the questions themselves, and other text may be what the user asked the agent.
-            if not holds_questions(table, options) and _are_criteria(table, column, options):
-                return column
-        elif (
-            has_makers
-            or is_asked
-            or 2 * sum(map(names.is_only_a_criterion, cells)) >= len(cells)
-            or (is_repeated and all(map(_may_name_a_score, cells)))
-        ):
-            return column
-        elif table.find("value"):
-            if len(cells) > 1 and not any(map(_may_name_a_score, cells)):
-                cause = f"'{column}' could name raters or scores: {', '.join(sorted(cells)[:10])}."
-                remedy = f"Add --rater-column {shlex.quote(column)}, or --criterion NAME for each score."
-                raise table.error(cause, remedy)
+    for column in filter(None, map(table.find, (*_CRITERION_NAMES, *_LOOSE_NAMES))):
+        if column not in taken and _holds_score_names(table, column, options, has_makers=has_makers):
             return column
     return None
+
+
+def _holds_score_names(table: Table, column: str, options: LabelOptions, *, has_makers: bool) -> bool:
+    cells, key = {row[column] for row in table} - {""}, name_key(column)
+    if not cells or (key == "question" and (holds_questions(table, options) or has_replies(table, options))):
+        return False
+    if (has_makers and key != "question") or any(_is_wanted(cell, options) for cell in cells):
+        return True
+    if all(names.is_only_a_criterion(cell) or _names_a_maker(cell) for cell in cells):
+        return True
+    # One item under several names has several scores, or several raters.
+    item = table.find(*filter(None, (options.id_column, *ID_NAMES, *TRACE_NAMES)))
+    is_shared = len({(row[item], row[column]) for row in table}) > len({row[item] for row in table})
+    some_are_scores = any(names.names_a_criterion(cell) or _names_a_maker(cell) for cell in cells)
+    if key == "question":  # it may be what the user asked, turn by turn
+        return is_shared and some_are_scores and not table.find("turn", "turn_number", "turn_index")
+    if is_shared and (some_are_scores or key in _CRITERION_NAMES):
+        return True
+    if table.find(*LABEL_NAMES) or not (table.find("value") or key in _CRITERION_NAMES):
+        return False
+    if len(cells) > 1 and not some_are_scores and key not in _CRITERION_NAMES:
+        cause = f"'{column}' could name raters or scores: {', '.join(sorted(cells)[:10])}."
+        remedy = f"Add --rater-column {shlex.quote(column)}, or --criterion NAME for each score."
+        raise table.error(cause, remedy)
+    return True
 
 
 def holds_questions(table: Table, options: LabelOptions) -> bool:
@@ -68,17 +74,14 @@ def _is_wanted(name: str, options: LabelOptions) -> bool:
     return name_key(name) in map(name_key, wanted)
 
 
-def _may_name_a_score(name: str) -> bool:
-    return names.names_a_criterion(name) or names.surely_names_a_model(name) or names.names_the_human(name)
+def _names_a_maker(name: str) -> bool:
+    return names.surely_names_a_model(name) or names.names_the_human(name)
 
 
-def _are_criteria(table: Table, column: str, options: LabelOptions) -> bool:
+def has_replies(table: Table, options: LabelOptions) -> bool:
+    """Beside a bot's reply, the question is the user's."""
     reply = table.find("answer", "response", "reply")
-    if reply and not mostly(table, reply, lambda cell: is_label(cell, options)):
-        return False
-    cells = {row[column] for row in table} - {""}
-    is_repeated = len(cells) < len(table.rows) or all(map(names.is_only_a_criterion, cells))
-    return is_repeated and 2 * sum(map(names.names_a_criterion, cells)) >= len(cells)
+    return bool(reply and not mostly(table, reply, lambda cell: is_label(cell, options)))
 
 
 def _value_columns(table: Table, options: LabelOptions) -> list[str]:
@@ -144,7 +147,9 @@ def _questions(table: Table, people: list[LabelColumn], options: LabelOptions) -
     if len(scores) > 1:
         return {score: names.question_name(score) for score in scores}
     own = names.question_name(scores[0])
-    is_own = own in options.stored or names.names_a_criterion(scores[0])
+    is_own = own in options.stored or (
+        names.names_a_criterion(scores[0]) and not names.may_mean_resolved(scores[0])
+    )
     return {scores[0]: options.question or (own if is_own else options.default_question)}
 
 

@@ -19,7 +19,7 @@ from voirdire.goldsets.labels.columns import (
 from voirdire.goldsets.labels.meaning import is_label
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
 from voirdire.scales.yes_no import YES_NO
-from voirdire.tables.cells import name_key
+from voirdire.tables.cells import name_key, number
 from voirdire.tables.reading import UNNAMED, Row, Table
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED
 
@@ -85,7 +85,7 @@ class Headers:
         return [column] if column else []
 
     def _likely(self) -> list[str]:
-        free = [name for name in self._free if turn_in(name) or not names.is_bookkeeping(name)]
+        free = [name for name in self._free if turn_in(name) or not self._keeps_the_books(name)]
         if filled := self._holding_labels(free) or (free if len(free) == 1 else []):
             return filled
         remedy = (
@@ -93,6 +93,9 @@ class Headers:
             "For ratings add --pass-at, and for words of your own --value WORD=pass."
         )
         raise self._table.error("has no column of labels such as yes and no.", remedy)
+
+    def _keeps_the_books(self, name: str) -> bool:
+        return names.is_bookkeeping(name) and mostly(self._rows, name, lambda cell: number(cell) is not None)
 
     def _named(self, name: str) -> list[str]:
         """The column of that name, or else all that add a turn to it, as `turn2_tone` does to `tone`."""
@@ -131,7 +134,7 @@ class Headers:
         if len(topics) == 1:
             # It may be a sheet with a column for each rater, of whom only one has started.
             is_person = guessed and not (has_rater_column or options.rater or turn_in(columns[0]))
-            are_raters = is_person and names.may_be_people(topics)
+            are_raters = is_person and (topics[0] in options.stored_raters or names.may_be_people(topics))
         elif has_rater_column and not guessed and self._are_one_question(columns):
             are_raters = False
         elif has_rater_column or not self._may_be_raters(columns, topics, guessed=guessed):
