@@ -51,6 +51,8 @@ class Look(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The digests of those items' transcripts, where they have any."""
     pool_seed: int | None = None
     """Of the pool whose order chose those items."""
+    pool_cut: float = 0
+    """The last of their places in it."""
 
     @property
     def shown(self) -> bool:
@@ -68,12 +70,15 @@ class Tally:
         self._holding: set[str] = set()
         self._rewarded: set[str] = set()
         at_test = [look for look in looks if look.split != "dev"]
-        seen = {(look.purpose, *sorted(look.results.values())) for look in at_test if look.results}
-        self.looks = len(seen)
+        at_test = [
+            look
+            for look, following in zip(at_test, [*at_test[1:], None], strict=False)
+            if not (look.unlabelled and following and following.unlabelled)
+        ]
+        self.looks = len({(look.purpose, *sorted(look.results.values())) for look in at_test if look.results})
         """Those at test labels, without repeats."""
-        for look, following in zip(at_test, [*at_test[1:], None], strict=False):
-            if not (look.unlabelled and following and following.unlabelled):
-                self._count(look)
+        for look in at_test:
+            self._count(look)
 
     def attempt_of(self, result: str) -> Attempt:
         return self._attempts.get(result, Attempt())

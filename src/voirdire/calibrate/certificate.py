@@ -1,5 +1,6 @@
 """The record of one judge's examination, as it is stored."""
 
+import dataclasses
 from contextlib import nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,11 +11,13 @@ from msgspec import Struct
 
 from voirdire.calibrate.accuracy import AgainstRaters, CoveragePoint, Location
 from voirdire.calibrate.on_scale import ScaleFigures
+from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.reasons import ReasonCode, Status
 from voirdire.calibrate.rules import Evidence
+from voirdire.calibrate.sequential.claims import Bet, bets_on
 from voirdire.encoding import digest, pretty_json, to_builtins
 from voirdire.errors import InputError
-from voirdire.goldsets.model import Split
+from voirdire.goldsets.model import GoldSet, Split
 from voirdire.llm.usage import Usage
 from voirdire.scales.base import Scale
 from voirdire.scales.kinds import read_scale
@@ -147,6 +150,18 @@ class Certificate(Struct, frozen=True, kw_only=True):
         key = outcome_key(item, turn)
         outcome = self.outcomes.get(key, "error")
         return Verdict(outcome, confidence=self.confidences.get(key), value=self.values.get(key))
+
+    def bets(self) -> list[Bet]:
+        """What each of its queues was held to on the day of issue. A set of fixed size has none."""
+        walk = self.evidence.walk
+        return bets_on(walk, self.evidence.attempt, Policy(**self.policy)) if walk else []
+
+    def digest_in(self, gold: GoldSet) -> str:
+        """What `self.gold.digest` would be now. Of a pool's labels, only those that it counted matter."""
+        if self.evidence.walk:
+            votes = [vote for vote in gold.votes if outcome_key(vote.item, vote.turn) in self.outcomes]
+            gold = dataclasses.replace(gold, votes=votes)
+        return gold.digest(self.question)
 
     @property
     def outcome(self) -> str:

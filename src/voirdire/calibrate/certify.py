@@ -5,12 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import get_args
 
-from voirdire.calibrate.certificate import Certificates, certificate_path, read_certificate, save_certificate
+from voirdire.calibrate.certificate import (
+    Certificate,
+    Certificates,
+    certificate_path,
+    read_certificate,
+    save_certificate,
+)
 from voirdire.calibrate.examination import Answers, Examination, examine
 from voirdire.calibrate.issuing import issue
 from voirdire.calibrate.measuring import find_judge, measurable_labels, outage, question_for, recorded_judges
 from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.record import Record
+from voirdire.calibrate.sequential.certifying import certify_on_pool, judges_of_pool, judging_of, on_pool
 from voirdire.calibrate.thresholds import fit_threshold, needs_fitting
 from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
@@ -42,7 +49,7 @@ def certify(
     An outage raises `StoppedError`, and changes no certificate.
 
     Args:
-        judges: Their names. With none, those whose verdicts came with the gold set are taken.
+        judges: Their names. With none, those that the set was drawn for, or whose verdicts came with it.
         gold: The gold set's name.
         split: `test`, `dev` or `all`. A result on `dev` never opens the gate.
         floor: The precision floor, instead of the policy's. A run still decides at the policy's.
@@ -76,16 +83,22 @@ def certify(
         replace(each, stop_on_outage=not batch)
         for each in _each_question(family, examination, question, place)
     ]
+    method = certify_on_pool if on_pool(examination) else _certify_in_one_look
+    certificates = Certificates(method(family, examinations, models, place))
+    for certificate in certificates:
+        save_certificate(certificate, place)
+    return certificates
+
+
+def _certify_in_one_look(
+    family: Sequence[Judge], examinations: Sequence[Examination], models: ModelClient, place: Workspace
+) -> list[Certificate]:
     answers = run_blocking(_examine_all(family, examinations, models))
     for each, answered in zip(examinations, answers, strict=True):
         for given in answered:
             _stop_if_spoiled(given.trial, each, place)
-    certificates = Certificates()
-    for each, answered in zip(examinations, answers, strict=True):
-        certificates += issue(answered, each, load_policy(place))
-    for certificate in certificates:
-        save_certificate(certificate, place)
-    return certificates
+    pairs = zip(examinations, answers, strict=True)
+    return [found for each, answered in pairs for found in issue(answered, each, load_policy(place))]
 
 
 async def _with_thresholds(
@@ -142,6 +155,8 @@ def estimate_certification(
 ) -> dict[str, Usage]:
     """What the calls that are not yet cached would take. Probes count once the verdicts are cached."""
     models = ModelClient(workspace, dry_run=True)
+    if on_pool(examination):
+        return run_blocking(judging_of(family, examination, workspace).estimate(models))
     if any(map(needs_fitting, family)) and examination.split == "test":
         examination = replace(examination, split="all")  # Fitting asks about dev too.
     [answers] = run_blocking(
@@ -183,6 +198,8 @@ def prepare(
 
 
 def _family(names: Sequence[str], gold: GoldSet, question: str | None, workspace: Workspace) -> list[Judge]:
+    if gold.pooled and not names:
+        names = judges_of_pool(gold, gold.question_named(question), workspace)
     if not names:
         if recorded := recorded_judges(gold, gold.question_named(question)):
             return recorded

@@ -60,9 +60,21 @@ class Examination:
 
     @cached_property
     def labels(self) -> list[Label]:
+        if self.gold.pooled and self.split != "dev":
+            raise InputError(
+                f"the test labels of '{self.gold.name}' were chosen by a judge's verdicts, so they are no "
+                "uniform sample, and cannot be counted as one here.",
+                f"To measure judges on it: voirdire certify JUDGE... --gold {self.gold.name}",
+            )
         if labels := measurable_labels(self.gold, self.question, self.split):
             return labels
         cause = f"the gold set '{self.gold.name}' has no labels to measure on in the split '{self.split}'."
+        if self.gold.pooled:
+            remedy = (
+                "A set that is drawn for a judge has dev items only with --dev-share. To read a judge's "
+                "mistakes on test, which later versions then cannot reuse, run explain with --split test."
+            )
+            raise InputError(cause, remedy)
         raise InputError(cause, "Add labels, or use --split all. Items picked on purpose do not count.")
 
     @cached_property

@@ -96,7 +96,7 @@ def rule_on_stored(
     judges: Sequence[Judge], gold: GoldSet, question: str, policy: Policy, workspace: Workspace
 ) -> list[Ruling]:
     """A ruling on each judge, from the certificates as they are now. It makes no call."""
-    digest, rulings, policy = gold.digest(question), [], policy.for_question(question)
+    rulings, policy = [], policy.for_question(question)
     audits = Audits(gold, question, policy, workspace)
     for judge in judges:
         try:
@@ -114,7 +114,7 @@ def rule_on_stored(
         present = Present(
             policy=policy,
             question=gold.questions.get(question),
-            gold_digest=digest,
+            gold_digest=certificate.digest_in(gold),
             fingerprint=judge.fingerprint,
             fingerprint_parts=judge.parts,
             audit=audits.of(judge.name, judge.fingerprint),

@@ -100,6 +100,10 @@ def has_transcripts(gold: GoldSet, question: str) -> bool:
 
 def measurable_labels(gold: GoldSet, question: str, split: Split) -> list[Label]:
     """Without the items that were picked on purpose, which would bias any rate. Copies share a group."""
+    if gold.pooled:  # Only its dev items are a uniform sample.
+        if split == "test":
+            return []
+        split = "dev"
     labels = [label for label in gold.labels(question, split) if label.item.selection != "purposive"]
     groups = joined_groups({label.item.id: label.item for label in labels}.values())
     return [

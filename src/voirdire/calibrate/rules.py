@@ -9,7 +9,8 @@ from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.on_scale import Scores
 from voirdire.calibrate.one_look import Rung, shared_alpha, weigh_one_look
 from voirdire.calibrate.policy import Policy
-from voirdire.calibrate.reasons import Reason, Status, below
+from voirdire.calibrate.reasons import Finding, Reason, Status, below
+from voirdire.calibrate.sequential.claims import Walk, weigh_walk
 from voirdire.goldsets.model import Source, Split
 from voirdire.stats.alt_test import Contest
 from voirdire.stats.bounds import Proportion
@@ -40,6 +41,8 @@ class Evidence(Struct, frozen=True):
     """For ratings, classes and pairs, in place of `rivals`: a judge has several tests to pass."""
     contests: list[Contest] = []
     """For the alt-test, where there are enough raters."""
+    walk: Walk | None = None
+    """For a set that was labelled for the judge until told to stop. The ladder then only describes."""
 
     @property
     def flattered(self) -> bool:
@@ -58,13 +61,23 @@ class Decision(Struct, frozen=True):
         return [reason.text for reason in self.grounds]
 
 
-def decide(evidence: Evidence, policy: Policy) -> Decision:
+def _weigh(evidence: Evidence, policy: Policy) -> tuple[Rung, Finding]:
+    if evidence.walk and policy.standard == "alt-test":
+        uniform = "The policy's standard is the alt-test, which needs a set that was not drawn for a judge."
+        return evidence.ladder[0], Finding([Reason("label_source", uniform)])
+    if evidence.walk:
+        return evidence.ladder[0], weigh_walk(evidence.walk, evidence.attempt, policy)
     rivals: Sequence[Scores | Proportion] = evidence.rivals_on_scale or [*evidence.rivals.values()]
     rung, finding = weigh_one_look(evidence.ladder, rivals, evidence.attempt, evidence.looks, policy)
     if policy.standard == "alt-test":
         judges = max(evidence.attempt.judges, len(rivals) + 1)
         alpha = shared_alpha(evidence.attempt.number, evidence.looks, policy) / judges
         finding = by_alt_test(evidence.contests, rung.counts, finding, policy, alpha)
+    return rung, finding
+
+
+def decide(evidence: Evidence, policy: Policy) -> Decision:
+    rung, finding = _weigh(evidence, policy)
     failures = [*finding.failures, *_probe_failures(evidence, policy), *_gold_failures(evidence, policy)]
     if failures:
         return Decision("rejected", [*finding.shortfall, *failures], rung)

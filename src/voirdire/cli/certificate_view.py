@@ -1,21 +1,26 @@
 """Print certificates."""
 
+import math
 import shlex
 from collections.abc import Iterator, Sequence
 
 from voirdire.calibrate.certificate import Certificate, certificate_path
 from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.rules import SOURCE_WORDS
+from voirdire.calibrate.sequential.claims import Bet, Walk
 from voirdire.cli import scale_view
 from voirdire.cli.output import heading, say, suggest_next, table
 from voirdire.cli.usage import print_usage
 from voirdire.evaluate.suite import suite_that_lists
 from voirdire.llm.usage import Usage
 from voirdire.reports.wording import money
+from voirdire.stats.sequential import log_evidence_path
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace
 
 _MOST_IN_DETAIL = 3
+_CHART_WIDTH = 16
+_BARS = "▁▂▃▄▅▆▇█"
 _ORDER = ("certified", "inconclusive", "rejected")
 
 
@@ -44,6 +49,11 @@ def _print_question(ranked: Sequence[Certificate], workspace: Workspace) -> None
             say(reason, indent=2)
         if len(ranked) <= _MOST_IN_DETAIL:
             say()
+            if certificate.evidence.walk:
+                _print_queues(certificate, certificate.evidence.walk)
+                if not certificate.gold.labels:
+                    continue
+                say()
             table(["measure", "value (95% interval)"], _measures(certificate), left=2)
             if certificate.on_scale:
                 scale_view.print_confusion(certificate.on_scale)
@@ -79,7 +89,7 @@ def _floor(certificate: Certificate) -> float:
 def _print_gold(certificate: Certificate) -> None:
     gold, raters = certificate.gold, certificate.raters
     sources = " or ".join(SOURCE_WORDS[source] for source in certificate.evidence.sources)
-    labels = f"{gold.labels:,} labels for '{certificate.question}', {sources}"
+    labels = f"{gold.labels:,} labels for '{certificate.question}'" + (f", {sources}" if sources else "")
     measure = (
         f"An answer is {certificate.scale.expected}, and scores from 0 to 1"
         if certificate.on_scale
@@ -94,6 +104,30 @@ def _print_gold(certificate: Certificate) -> None:
         say(f"Precision of a rater against the others: {raters.ceiling.precision.as_decimal()}.")
     elif raters.score is not None:
         say(f"Mean score of a rater against the others: {raters.score:.3f}.")
+
+
+def _print_queues(certificate: Certificate, walk: Walk) -> None:
+    rows = [
+        (
+            bet.claim.queue,
+            f"{walk.share(bet.claim.queue):.0%}",
+            f"{len(bet.claim.scores):,}",
+            f"{bet.floor:.3g}",
+            f"{bet.evidence:,.1f} of {bet.threshold:,.0f}",
+            _sparkline(bet),
+        )
+        for bet in certificate.bets()
+    ]
+    table(["queue", "of pool", "labels", "floor", "evidence", "by label"], rows)
+
+
+def _sparkline(bet: Bet) -> str:
+    """From where it would be given up on, to its threshold."""
+    path = log_evidence_path(bet.claim.scores, bet.floor) / math.log(bet.threshold)
+    points = (
+        path[(len(path) * step - 1) // _CHART_WIDTH] for step in range(1, _CHART_WIDTH + 1) if len(path)
+    )
+    return "".join(_BARS[int(min(max((point + 1) / 2, 0), 1) * (len(_BARS) - 1))] for point in points)
 
 
 def _measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
@@ -112,7 +146,7 @@ def _yes_or_no_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     other = "fail" if c.certified_class == "pass" else "pass"
     yield "precision", metrics.precision.as_decimal()
     yield "  one-sided lower bound", _decimal(c.precision_bound)
-    if c.evidence.looks > 1:
+    if c.evidence.looks > 1 and not c.evidence.walk:
         yield f"  the same after {c.evidence.looks} looks", _decimal(c.precision_bound_for_looks)
     if c.undecided:
         yield f"  with {c.undecided:,} undecided against it", _decimal(c.precision_with_undecided)
@@ -176,7 +210,14 @@ def _next_step(ranked: Sequence[Certificate], workspace: Workspace) -> str:
     if "would_pass" in best.reason_codes:
         about = "" if best.question == RESOLVED else f" --question {shlex.quote(best.question)}"
         return f"voirdire certify {judge} {gold}{about}"
-    if "learned" in best.reason_codes and best.gold.split == "test":
+    if best.evidence.walk and "more_labels" in best.reason_codes:
+        return f"voirdire gold label {shlex.quote(best.gold.name)}"
+    if best.evidence.walk and best.decision == "rejected" and best.gold.labels and not best.on_scale:
+        about = "" if best.question == RESOLVED else f" --question {shlex.quote(best.question)}"
+        return f"voirdire explain {judge} {gold}{about} --split test"
+    if best.gold.split == "test" and (
+        "learned" in best.reason_codes or (best.evidence.walk and best.decision != "certified")
+    ):
         return f"voirdire gold sample LOGS --name NEW --for {judge}"
     if best.scale.paired and best.decision == "certified":
         return f"voirdire compare releases BEFORE AFTER --judge {judge} {gold}"

@@ -12,7 +12,9 @@ def command(
     judges: Annotated[
         list[str] | None,
         Argument(
-            metavar="[JUDGE...]", help="By default, the gold set's recorded judges.", show_default=False
+            metavar="[JUDGE...]",
+            help="By default, those it was drawn for, or its recorded judges.",
+            show_default=False,
         ),
     ] = None,
     split: Annotated[

@@ -46,6 +46,21 @@ def command(
     )
     if result.to_certify:
         heading(f"To certify at the floor {result.floor:g}{f', among {judges} judges' if judges > 1 else ''}")
+        say("Labelling until told to stop (gold sample --for JUDGE):", indent=2)
+        rows = [
+            (
+                f"{p.precision:g}",
+                _count(p.sequential_labels),
+                _count(p.sequential_labels_for_power),
+                f"{p.sequential_chance or 0:.0%}",
+            )
+            for p in result.to_certify
+        ]
+        table(["true precision", "labels on average", f"{power:.0%} are done by", "certified"], rows)
+        if group_size > 1:
+            say("Each of those labels comes from a group of its own.", indent=2)
+        say()
+        say("A sample of fixed size, looked at once:", indent=2)
         rows = [
             (f"{p.precision:g}", f"{p.verdicts:,}", f"{p.test_labels:,}", f"{p.labels:,}")
             for p in result.to_certify
@@ -56,5 +71,11 @@ def command(
         changes = [(f"{p.difference:g}", f"{p.conversations:,}") for p in result.to_compare]
         table(["true difference", "conversations in each"], changes)
     suggest_next(
-        "voirdire gold sample LOGS --name NAME" if result.to_certify else "voirdire compare releases A B"
+        "voirdire gold sample LOGS --name NAME --for JUDGE"
+        if result.to_certify
+        else "voirdire compare releases A B"
     )
+
+
+def _count(labels: int | None) -> str:
+    return "too many" if labels is None else f"{labels:,}"

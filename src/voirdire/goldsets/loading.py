@@ -7,6 +7,7 @@ from voirdire.goldsets.cache import public_contents
 from voirdire.goldsets.card import Card, QuestionCard, read_card
 from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import GoldSet, Vote
+from voirdire.goldsets.pool import has_pool
 from voirdire.goldsets.public import Contents
 from voirdire.questions import default_question
 from voirdire.verdicts import RESOLVED
@@ -31,6 +32,7 @@ def load_gold(name: str, *, workspace: WorkspaceLike = None) -> GoldSet:
         contents.recordings,
         card.dev_share,
         card.credit(),
+        pooled=has_pool(LocalSet(path, workspace)),
     )
 
 

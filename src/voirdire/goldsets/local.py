@@ -34,6 +34,9 @@ class Assignment(msgspec.Struct, frozen=True, omit_defaults=True):
     votes_wanted: int = 1
     raters: tuple[str, ...] = ()
     """Who is to label it. Anyone may, if this is empty."""
+    question: str | None = None
+    """Set where a judge's verdict on this question chose the item."""
+    turn: int | None = None
 
 
 class _Versioned(msgspec.Struct, frozen=True):

@@ -145,6 +145,8 @@ class GoldSet:
     dev_share: float = DEFAULT_DEV_SHARE
     credit: Mapping[str, str] = field(default_factory=dict)
     """From the card: source, licence, citation, labelled_by, label_means, limits."""
+    pooled: bool = False
+    """It was drawn for judges, whose verdicts chose its test items. Those are no uniform sample."""
 
     def split_of(self, item: Item) -> Literal["dev", "test"]:
         """Decided by the group alone, so adding items moves none, and sets that overlap agree."""

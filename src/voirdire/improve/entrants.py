@@ -17,7 +17,7 @@ from voirdire.improve.candidates import Member
 from voirdire.improve.training import define_trained, fit
 from voirdire.judges.base import Judge, Origin
 from voirdire.judges.examples import write_examples
-from voirdire.judges.kinds import load_judge
+from voirdire.judges.kinds import build_judge, load_judge
 from voirdire.judges.llm import LlmDefinition, LlmJudge
 from voirdire.llm.client import ModelClient
 from voirdire.verdicts import Verdict
@@ -84,7 +84,7 @@ class Entrants:
             origin = Origin(
                 name, source.path, self._workspace, lambda other: load_judge(other, self._workspace)
             )
-            judge = LlmDefinition.model_validate(with_file(str(draft), draft)).build(origin)
+            judge = build_judge(LlmDefinition.model_validate(with_file(str(draft), draft)), origin)
         # In its examples' groups it keeps the old verdicts, so that knowing the answer earns nothing.
         known = {label.item.group for label in shown}
         if not (fresh := [label for label in self.labels if label.item.group not in known]):

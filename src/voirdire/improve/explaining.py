@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.calibrate.certify import prepare
 from voirdire.calibrate.counting import count
 from voirdire.calibrate.measuring import Judged
+from voirdire.calibrate.sequential.certifying import on_pool
+from voirdire.calibrate.sequential.showing import Counted
 from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.goldsets.model import Answer, GoldSet, Split
@@ -91,7 +94,9 @@ def explain(
     [subject], examination = prepare(
         [judge], gold, place, split=split, question=question, concurrency=concurrency
     )
-    labels = examination.unseen_labels([] if split == "dev" else [subject])
+    examination.gold.questions[examination.question].need_yes_or_no("explain")
+    queued = Counted.of(subject, examination, place) if on_pool(examination) else None
+    labels = queued.labels if queued else examination.unseen_labels([] if split == "dev" else [subject])
     check_fields(fields, labels)
     sorter = load_sorter(sort_with, examination, place) if sort_with else None
 
@@ -104,7 +109,7 @@ def explain(
 
     trial, wrong, kinds = run_blocking(ask_and_sort())
     warnings = _warnings(trial, sorter, examination.gold)
-    looks = examination.note([trial], "explain")
+    looks = queued.note_as_shown() if queued else examination.note([trial], "explain")
     if split != "dev":
         warnings.append(
             f"This counts as a look at the test split, which has had {looks}. These labels can no longer "
@@ -114,6 +119,11 @@ def explain(
     for each, kind in zip(wrong, kinds, strict=True):
         mistakes[each.verdict.outcome == examination.positive].append(_mistake(each, kind))
     counts = count(trial.judged, examination.positive)
+    recall = counts.recall.estimate(if_empty="no label of this class")
+    parts = slices(trial.judged, examination.positive, fields)
+    if queued:  # Each queue is a random sample of its own verdicts, so precision holds and recall does not.
+        unknown = Estimate.undefined("not known by slice on a set that was drawn for a judge")
+        recall, parts = queued.recall, [replace(part, recall=unknown) for part in parts]
     return Explanation(
         judge=subject.name,
         gold=examination.gold.name,
@@ -122,12 +132,12 @@ def explain(
         certified_class=examination.positive,
         labels=len(labels),
         precision=counts.precision.estimate(if_empty="no verdict of this class"),
-        recall=counts.recall.estimate(if_empty="no label of this class"),
+        recall=recall,
         abstained=counts.abstained,
         errors=counts.errors,
         false_positives=mistakes[True],
         false_negatives=mistakes[False],
-        slices=slices(trial.judged, examination.positive, fields),
+        slices=parts,
         error_kinds=dict(Counter(found.kind for found in kinds if found).most_common()),
         sorted_by=sorter.model if sorter else None,
         warnings=warnings,

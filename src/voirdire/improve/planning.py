@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.policy import load_policy
 from voirdire.errors import InputError
 from voirdire.goldsets.model import DEFAULT_DEV_SHARE
 from voirdire.stats.bounds import Proportion
+from voirdire.stats.queues import labelling_cost
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -27,6 +30,12 @@ class FloorPlan(Struct, frozen=True):
     test_labels: int
     labels: int
     """In all, with the default share of them in dev."""
+    sequential_labels: int | None = None
+    """On average, when labelling for the judge until told to stop. None if it would mostly fail."""
+    sequential_labels_for_power: int | None = None
+    """The labels by which that has certified it, with the chance `power`."""
+    sequential_chance: float | None = None
+    """That it is certified in the end."""
 
 
 class DifferencePlan(Struct, frozen=True):
@@ -65,7 +74,18 @@ def plan(
 ) -> Plan:
     """Plan for a judge's true `precision`, for a `difference` between releases, or for a range of both.
 
-    `rate` is the true share of resolved conversations, and `judges` how many are certified together.
+    Args:
+        precision: The judge's true precision. Labels are given for a fixed sample, and until told to stop.
+        difference: The change in the true rate that is to be detected.
+        floor: The precision floor, instead of the policy's.
+        rate: The true share of resolved conversations.
+        sensitivity: The judge's recall.
+        specificity: The share of failures that it does not pass.
+        judges: How many are certified together.
+        group_size: Conversations in each group, such as runs of a task.
+        correlation: How alike those of a group are, from 0 to 1.
+        power: The chance of success to plan for.
+        workspace: The folder whose policy applies.
     """
     from voirdire.stats.power import items_for_difference, verdicts_for_floor
 
@@ -76,16 +96,34 @@ def plan(
     if power < 0.5:
         raise InputError(f"a power of {power:g} plans for failure.", "Give 0.5 or more. 0.8 is usual.")
     policy = load_policy(Workspace.at(workspace), floor=floor)
-    floor = policy.precision_floor
+    floor, alpha = policy.precision_floor, 1 / Attempt().threshold(policy)
 
     def for_floor(precision: float) -> FloorPlan:
         if precision <= floor:
             cause = f"no number of labels certifies a precision of {precision:g} at the floor {floor:g}."
             raise InputError(cause, "Plan for a better judge, or a lower --floor.")
-        verdicts = verdicts_for_floor(precision, floor=floor, alpha=policy.alpha / judges, power=power)
+        verdicts = verdicts_for_floor(precision, floor=floor, alpha=alpha / judges, power=power)
         passing = min(rate * sensitivity / precision, 1)
         test = math.ceil(verdicts * _design_effect(group_size, correlation, passing) / passing)
-        return FloorPlan(precision, verdicts, test, math.ceil(test / (1 - DEFAULT_DEV_SHARE)))
+        fixed = FloorPlan(precision, verdicts, test, math.ceil(test / (1 - DEFAULT_DEV_SHARE)))
+        if passing == 1:
+            return fixed
+        missed = min(rate * (1 - sensitivity) / (1 - passing), 1)
+        cost = labelling_cost(
+            passing,
+            precision,
+            missed,
+            floor=floor,
+            recall_floor=policy.recall_floor,
+            alpha=alpha,
+            judges=judges,
+        )
+        return replace(
+            fixed,
+            sequential_labels=round(cost.mean_labels) if cost.chance >= 0.5 else None,
+            sequential_labels_for_power=cost.labels_for(power),
+            sequential_chance=cost.chance,
+        )
 
     def for_difference(change: float) -> DifferencePlan:
         if (skill := sensitivity + specificity - 1) <= 0:

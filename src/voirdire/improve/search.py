@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CANDIDATES_KEPT = 20
+_LABELS_WORTH_SPENDING = 400
+"""On a pool, whose test labels come as they are needed, chances are forecast for a sample of this size."""
 
 
 class Search(Struct, frozen=True, kw_only=True):
@@ -136,24 +138,30 @@ def _family(
     family = [find_judge(name, gold, workspace, question) for name in dict.fromkeys(names)]
     family = family or recorded_judges(gold, gold.question_named(question))
     question = question_for(family, gold, question)
+    gold.questions[question].need_yes_or_no("a search")
     if gold.questions[question].level != "conversation":
         cause = f"a search is for whole conversations, and the labels for '{question}' are on turns."
         raise InputError(cause, "Use certify --split dev to choose among judges of turns.")
-    if not measurable_labels(gold, question, "test") or {"pass", "fail"} - {
+    if not _test_size(gold, question) or {"pass", "fail"} - {
         label.answer for label in measurable_labels(gold, question, "dev")
     }:
         cause = (
             f"a search needs both classes in the dev split of '{gold.name}', and labels in its test split."
         )
-        raise InputError(cause, "Add labels, or import them again with another --dev-share.")
+        again = "draw a new set with" if gold.pooled else "import them again with another"
+        raise InputError(cause, f"Add labels, or {again} --dev-share.")
     return family, question
+
+
+def _test_size(gold: GoldSet, question: str) -> int:
+    return _LABELS_WORTH_SPENDING if gold.pooled else len(measurable_labels(gold, question, "test"))
 
 
 class _Explorer:
     """Gathers the members that the ranker combines."""
 
     def __init__(self, entrants: Entrants, dev: Examination, *, examples: bool) -> None:
-        growth = len(measurable_labels(dev.gold, dev.question, "test")) / len(dev.labels)
+        growth = _test_size(dev.gold, dev.question) / len(dev.labels)
         self.ranker = Ranker(entrants.labels, dev.positive, dev.policy, growth=growth)
         self.found: dict[str, Entrant] = {}
         self.warnings: list[str] = []

@@ -8,7 +8,9 @@ import numpy as np
 from msgspec import Struct
 
 from voirdire.calibrate.counting import group_table
+from voirdire.calibrate.exposure import named_in_look
 from voirdire.calibrate.measuring import Judged, conversation_of, has_transcripts
+from voirdire.calibrate.record import Record
 from voirdire.calibrate.selective import at_threshold
 from voirdire.errors import InputError
 from voirdire.goldsets.loading import load_gold
@@ -60,6 +62,7 @@ def train(
     labelled = load_gold(gold, workspace=workspace)
     question = labelled.question_named(question)
     fitted = fit(labelled, question)
+    _note_use_of_dev(labelled, question, fitted, Workspace.at(workspace))
     confidences = [each.verdict.confidence or 0 for each in fitted.held_out]
     threshold = math.floor(np.quantile(confidences, abstain_share) * 1e4) / 1e4 if abstain_share else 0
     judged = at_threshold(threshold, fitted.held_out)
@@ -74,6 +77,14 @@ def train(
         cross_validated=class_metrics(group_table(judged, labelled.questions[question].certified_class)),
         path=define_trained(author, name, fitted.weights, min_confidence=threshold),
     )
+
+
+def _note_use_of_dev(gold: GoldSet, question: str, fitted: Fit, workspace: Workspace) -> None:
+    """A pool that holds these conversations then knows them as a whole split, and leaves them out."""
+    record = Record(workspace, gold.name, question)
+    with record.held():
+        items = named_in_look(each.label.item for each in fitted.held_out)
+        record.add(record.new_look("dev", {}, {}, purpose="train", **items))
 
 
 def define_trained(author: Author, name: str, weights: Weights, *, min_confidence: float = 0) -> Path:
@@ -129,6 +140,7 @@ def fit(gold: GoldSet, question: str) -> Fit:
 
 
 def _check_trainable(gold: GoldSet, question: str) -> None:
+    gold.questions[question].need_yes_or_no("training")
     if gold.questions[question].level != "conversation":
         cause = f"a judge is trained on whole conversations, and the labels for '{question}' are on turns."
         raise InputError(cause, "Choose another --question.")

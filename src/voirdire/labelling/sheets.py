@@ -11,6 +11,7 @@ from voirdire.errors import InputError
 from voirdire.goldsets.card import Card
 from voirdire.goldsets.loading import questions_of
 from voirdire.goldsets.local import LocalSet
+from voirdire.goldsets.pool import has_pool
 from voirdire.judges.transcript import TranscriptSettings
 from voirdire.questions import Question, default_question
 from voirdire.scales.base import UNSURE, Scale
@@ -44,15 +45,21 @@ def write_sheets(paths: Mapping[str | None, Path], local: LocalSet, question: st
     labelled = {(item, turn) for item, turn, _ in voted}
     for rater, path in paths.items():
         rows = [
-            {"id": entry.item} | shown | _blanks(asked) | {"rater": rater, "question": question}
+            {"id": entry.item}
+            | shown
+            | _blanks(asked)
+            | {"rater": rater, "question": question, "selection": items[entry.item].selection}
             for entry in queue
             if (conversation := items[entry.item].conversation) and rater in (entry.raters or [rater])
             for turn, shown in _shown(conversation, asked)
+            if entry.question is None or (entry.question, entry.turn) == (question, turn)
             if (
                 (entry.item, turn, rater) not in voted if entry.raters else (entry.item, turn) not in labelled
             )
         ]
         columns = ["id", *_shown_columns(asked), *_blanks(asked), "rater", "question"]
+        # So that these labels are not taken for a uniform sample if they are imported under another name.
+        columns += ["selection"] if has_pool(local) else []
         write_table(
             path, columns, ([row[it] for it in columns] for row in rows), choices=_choices(asked.scale)
         )

@@ -52,6 +52,12 @@ def labels_to_clear(scores: ArrayLike, floor: float, threshold: float, *, fewest
     return next((int(count) for count in reached if count >= fewest), None)
 
 
+def labels_to_give_up(scores: ArrayLike, floor: float) -> int | None:
+    """How many of `scores` it took for more labels not to be worth their cost, or None."""
+    reached = np.flatnonzero(_log_gains(scores, floor)[:, 0].cumsum() <= _GIVE_UP_AT) + 1
+    return int(reached[0]) if len(reached) else None
+
+
 def standing(scores: ArrayLike, floor: float, threshold: float, *, fewest: int = 1) -> Standing:
     """After the last of `scores`. Going on after "given up" costs no validity."""
     count = np.size(scores)

@@ -1,0 +1,136 @@
+"""The labels that certifying takes on real judges: until told to stop, against a sample of fixed size.
+
+Each set's items are drawn with replacement, one at a time, so its groups play no part. The floor is put 0.10
+under each judge's precision, and its true negatives are weighted to set the share of passes. The fixed sample
+is the smallest that is certified four times in five, which takes knowing the judge's precision beforehand.
+Nothing is tuned here, so every item of a set is used.
+
+    python benchmarks/accuracy/labels_needed.py
+"""
+
+import asyncio
+from collections import Counter
+from functools import cache
+from statistics import median
+
+import numpy as np
+from msgspec.structs import replace
+
+from voirdire import load_gold
+from voirdire.calibrate.attempts import Attempt
+from voirdire.calibrate.counting import Counts, chance_p_value
+from voirdire.calibrate.measuring import find_judge, measure, recorded_judges
+from voirdire.calibrate.policy import Policy
+from voirdire.calibrate.rules import Evidence, Rung, decide
+from voirdire.calibrate.sequential.claims import Bet, Walk, bets_on
+from voirdire.calibrate.sequential.design import TwoQueueDesign
+from voirdire.calibrate.sequential.queues import HEAD
+from voirdire.judges.base import Context
+from voirdire.llm.client import ModelClient
+from voirdire.stats import sequential
+from voirdire.stats.bounds import Proportion
+from voirdire.verdicts import Verdict
+from voirdire.workspace import Workspace
+
+SETS = {"star-booking": ["star-booking-confirmed"], "agentprocess-tau2": [], "agentprocess-hotpotqa": []}
+PASS_RATES = (0.2, 0.5, 0.8)
+TRIALS = 500
+JUDGES = 5
+POWER = 0.8
+
+DESIGN = TwoQueueDesign("pass")
+
+
+def most_precise(name: str) -> list[np.ndarray]:
+    """For each judge: its passes that are right, wrong and unsure, and its others that are too."""
+    gold, workspace = load_gold(name), Workspace.at()
+    judges = [find_judge(each, gold, workspace) for each in SETS[name]] or recorded_judges(gold, "resolved")
+    tables = []
+    for judge in judges:
+        judged = asyncio.run(measure(judge, gold.labels(), Context(ModelClient(workspace))))
+        cells = Counter((each.verdict.outcome == "pass", each.label.answer) for each in judged)
+        order = [
+            (True, "pass"),
+            (True, "fail"),
+            (True, None),
+            (False, "fail"),
+            (False, "pass"),
+            (False, None),
+        ]
+        tables.append(np.array([cells[cell] for cell in order], dtype=float))
+    return sorted(tables, key=lambda table: -table[0] / table[:3].sum())[:JUDGES]
+
+
+def at_pass_rate(table: np.ndarray, pass_rate: float) -> np.ndarray | None:
+    """None if the judge misses so much that no number of true negatives gives that rate."""
+    true_negatives = table[:3].sum() * (1 - pass_rate) / pass_rate - table[4:].sum()
+    shares = np.array([*table[:3], true_negatives, *table[4:]])
+    return shares / shares.sum() if true_negatives > shares[4:].sum() else None
+
+
+def labels_to_stop(bet: Bet, scores: np.ndarray) -> tuple[int, bool]:
+    cleared = sequential.labels_to_clear(scores, bet.floor, bet.threshold, fewest=bet.claim.fewest)
+    given_up = sequential.labels_to_give_up(scores, bet.floor)
+    taken = min(count for count in (cleared, given_up, len(scores)) if count)
+    return taken, taken == cleared
+
+
+def sequentially(shares: np.ndarray, policy: Policy, random: np.random.Generator) -> tuple[int, bool]:
+    passes = random.binomial(HEAD, shares[:3].sum())
+    queues = (DESIGN.queues_of(Verdict(outcome))[0] for outcome in ("pass", "fail"))
+    walk = Walk(
+        claims=[], read=HEAD, queued=dict(zip(queues, (passes, HEAD - passes), strict=True)), errors=0
+    )
+    bets = bets_on(replace(walk, claims=DESIGN.claims(walk, policy)), Attempt(), policy)
+    stops = [
+        labels_to_stop(bet, random.random(sequential.MOST_LABELS) < queue[0] / queue.sum())
+        for bet, queue in zip(bets, (shares[:3], shares[3:]), strict=True)
+    ]
+    return sum(taken for taken, _ in stops), all(cleared for _, cleared in stops)
+
+
+def fixed_size(shares: np.ndarray, policy: Policy, random: np.random.Generator) -> int:
+    @cache
+    def certified(tp: int, fp: int, unsure: int, tn: int, fn: int) -> bool:
+        rates = Proportion.of(tp, tp + fp), Proportion.of(tp, tp + fn), Proportion.of(fp, fp + tn)
+        counts = Counts(tp, fp, fn, tn, 0, 0, unsure, unsure, *rates, Proportion.of(tp, tp + fp + unsure))
+        if counts.gated.p_value(policy.precision_floor) > policy.alpha:
+            return False  # as the rules would say, without the cost of Fisher's test
+        evidence = Evidence(
+            [Rung(None, counts, chance_p_value(counts))], {}, "test", 1, ["human"], None, False
+        )
+        return decide(evidence, policy).status == "certified"
+
+    low, high = 10, 2000
+    while high > 1.03 * low:
+        size = round((low * high) ** 0.5)
+        power = np.mean([certified(*row[:5]) for row in random.multinomial(size, shares, TRIALS).tolist()])
+        low, high = (low, size) if power >= POWER else (size + 1, high)
+    return high
+
+
+def main() -> None:
+    random = np.random.default_rng(0)
+    print("Medians over the judges. The gain is the fixed size over the mean, and over the 80% point.\n")
+    print(f"{'set':22} pass rate  judges  fixed  mean  80% by  certified  gain")
+    for name in SETS:
+        tables = most_precise(name)
+        for pass_rate in PASS_RATES:
+            rows = []
+            for shares in (
+                found for table in tables if (found := at_pass_rate(table, pass_rate)) is not None
+            ):
+                policy = Policy(precision_floor=shares[0] / shares[:3].sum() - 0.10)
+                labels, cleared = np.array([sequentially(shares, policy, random) for _ in range(TRIALS)]).T
+                fixed, most = fixed_size(shares, policy, random), np.quantile(labels, POWER)
+                rows.append((fixed, labels.mean(), most, cleared.mean(), fixed / labels.mean(), fixed / most))
+            if rows:
+                fixed, mean, most, power, gain, gain_at_most = map(median, zip(*rows, strict=True))
+                figures = (
+                    f"{fixed:6.0f} {mean:5.0f} {most:7.0f} {power:10.0%}  {gain:.1f} ({gain_at_most:.1f})"
+                )
+                print(f"{name:22} {pass_rate:9} {len(rows):7} {figures}")
+
+
+if __name__ == "__main__":
+    main()

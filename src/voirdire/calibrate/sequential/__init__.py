@@ -1,0 +1,1 @@
+"""Certify on a pool of traffic, labelling until the evidence says stop."""

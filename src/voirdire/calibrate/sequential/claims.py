@@ -1,0 +1,201 @@
+"""Weigh labels that came one at a time. A judge is certified when every claim about it has cleared."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from voirdire.calibrate.attempts import Attempt
+from voirdire.calibrate.policy import Policy
+from voirdire.calibrate.reasons import Finding, Reason, ReasonCode, below, error_failures
+from voirdire.stats import sequential
+from voirdire.stats.queues import TwoQueues, others_floor
+
+Role = Literal["main", "others", "guard"]
+"""`main` is held to the policy's floor and pays for attempts. The floor of `others` follows from the pass
+rate and the recall floor. A `guard` keeps the floor that it was given."""
+
+
+class Claim(Struct, frozen=True, kw_only=True):
+    """That the mean score of one queue is above a floor."""
+
+    role: Role
+    about: str
+    """The score in words, to start a sentence."""
+    queue: str
+    floor: float
+    fewest: int = 1
+    """Labels before it can clear."""
+    patience: int = 0
+    """Labels before it is given up on."""
+    least_share: float = 0
+    """Of the pool, that must be in its queue."""
+    scores: list[float] = []
+    """In the order of the queue, up to the label that cleared the floor."""
+    ended: bool = False
+    """The pool has nothing more for its queue."""
+
+
+class Walk(Struct, frozen=True, kw_only=True):
+    """The evidence from a judge's queues."""
+
+    claims: list[Claim]
+    """The first is the main one."""
+    read: int
+    """The verdicts from the start of the pool that fix each queue's share, and the error rate."""
+    queued: dict[str, int]
+    errors: int
+    reused: int = 0
+    """Counted labels that were given before this version of the judge read the pool."""
+    rates: TwoQueues | None = None
+    """For a yes/no question, from all the labelled start of each queue."""
+
+    def share(self, queue: str) -> float:
+        return self.queued.get(queue, 0) / (self.read or 1)
+
+
+class Bet(Struct, frozen=True):
+    """A claim, with what today's policy asks of it."""
+
+    claim: Claim
+    floor: float
+    threshold: float
+
+    @property
+    def evidence(self) -> float:
+        return sequential.evidence(self.claim.scores, self.floor)
+
+    @property
+    def standing(self) -> sequential.Standing:
+        scores = self.claim.scores
+        found = sequential.standing(scores, self.floor, self.threshold, fewest=self.claim.fewest)
+        if found == "given up" and len(scores) < self.claim.patience:
+            found = "open"
+        elif found == "open" and 0 < self.claim.patience <= len(scores):
+            found = "given up"
+        return "exhausted" if found == "open" and self.claim.ended else found
+
+    @property
+    def progress(self) -> float:
+        so_far = sequential.progress(self.claim.scores, self.floor, self.threshold)
+        return min(so_far, len(self.claim.scores) / self.claim.fewest)
+
+    @property
+    def labels_left(self) -> int:
+        left = sequential.labels_left(self.claim.scores, self.floor, self.threshold, fewest=self.claim.fewest)
+        return max(left, 1) if self.standing == "open" else 0
+
+    def stopped(self) -> Claim:
+        """Without the scores after the one that cleared the floor."""
+        scores = self.claim.scores[: sequential.MOST_LABELS]
+        taken = sequential.labels_to_clear(scores, self.floor, self.threshold, fewest=self.claim.fewest)
+        return replace(self.claim, scores=scores[:taken])
+
+
+def bets_on(walk: Walk, attempt: Attempt, policy: Policy) -> list[Bet]:
+    """All must clear, so only the main one is corrected for attempts."""
+    main = walk.claims[0]
+
+    def bet(claim: Claim) -> Bet:
+        if claim.role == "main":
+            # The other floors were set from this one's, so a lower floor needs a new certificate.
+            return Bet(claim, max(claim.floor, policy.precision_floor), attempt.threshold(policy))
+        floor = claim.floor
+        if claim.role == "others":
+            floor = others_floor(
+                walk.share(main.queue), precision_floor=main.floor, recall_floor=policy.recall_floor
+            )
+        return Bet(claim, floor, 1 / policy.alpha)
+
+    return list(map(bet, walk.claims))
+
+
+def labels_left(bets: list[Bet]) -> dict[str, int]:
+    """By queue, for those that are still open."""
+    left: dict[str, int] = {}
+    for bet in bets:
+        if more := bet.labels_left:
+            left[bet.claim.queue] = max(more, left.get(bet.claim.queue, 0))
+    return left
+
+
+def weigh_walk(walk: Walk, attempt: Attempt, policy: Policy) -> Finding:
+    if failures := list(_pool_failures(walk, policy)):
+        return Finding(failures)
+    bets = bets_on(walk, attempt, policy)
+    by_standing: dict[str, list[Bet]] = {}
+    for bet in bets:
+        by_standing.setdefault(bet.standing, []).append(bet)
+    if given_up := by_standing.get("given up"):
+        return Finding([_given_up(bet) for bet in given_up])
+    retried = f" This is {attempt}, which allows for earlier looks." if attempt.number > 1 else ""
+    if attempt.number == 1 and attempt.judges > 1:
+        retried = f" That allows for the {attempt.judges} judges that were tried together."
+    if by_standing.keys() == {"cleared"}:
+        main = bets[0]
+        bound = f"{sequential.lower_bound(main.claim.scores, main.threshold):.3f}"
+        text = f"{main.claim.about} is at least {bound} after {len(main.claim.scores):,} labels"
+        return Finding(
+            [], notes=[Reason("cleared", f"{text}, which reaches the floor {main.floor:g}.{retried}")]
+        )
+    shortfall = [_shortfall(bet) for bet in bets if bet.standing != "cleared"]
+    if exhausted := by_standing.get("exhausted"):
+        return Finding([], shortfall, [_exhausted(exhausted[0])])
+    needed = sum(labels_left(bets).values())
+    return Finding(
+        [],
+        shortfall,
+        [Reason("more_labels", f"About {needed:,} more labels would settle it.{retried}")],
+        needed,
+    )
+
+
+def _pool_failures(walk: Walk, policy: Policy) -> Iterator[Reason]:
+    if not walk.read:
+        yield Reason("learned", "The judge or its author has learned from all of the pool. Draw a new one.")
+        return
+    yield from error_failures(walk.errors, walk.read, policy.error_cap)
+    for queue, least in {claim.queue: claim.least_share for claim in walk.claims}.items():
+        if not walk.share(queue):
+            none = f"None of its {walk.read:,} verdicts on the pool is among the {queue}"
+            yield Reason("chance", f"{none}, so it cannot be told from a judge that always gives one answer.")
+        elif walk.share(queue) < least:
+            few = f"Only {walk.share(queue):.0%} of its verdicts on the pool are {queue}"
+            yield Reason("recall", f"{few}, and {least:.0%} must be.")
+    if policy.labelling_exposes and walk.reused:
+        older = f"{walk.reused:,} of its labels are older than this version of the judge"
+        yield Reason("learned", f"{older}, and the policy sets labelling_exposes. Certify it again.")
+
+
+def _measured(claim: Claim) -> str:
+    if not claim.scores:
+        return f"{claim.about} has no label yet"
+    return f"{claim.about} is {sum(claim.scores) / len(claim.scores):.3f} on {len(claim.scores):,} labels"
+
+
+def _given_up(bet: Bet) -> Reason:
+    unlikely = f"{_measured(bet.claim)}, and is unlikely to be shown above {bet.floor:.3g}"
+    return Reason("given_up", f"Not worth more labels. {unlikely}.")
+
+
+def _shortfall(bet: Bet) -> Reason:
+    code: ReasonCode = "recall" if bet.claim.role == "others" else "bound"
+    bound = sequential.lower_bound(bet.claim.scores, bet.threshold)
+    if not bet.claim.scores:
+        return Reason(code, f"{_measured(bet.claim)}.")
+    if bound >= bet.floor:
+        return Reason(code, f"{_measured(bet.claim)}, and needs {bet.claim.fewest} labels at least.")
+    under = f"its lower bound {below(bound, bet.floor)} is under the floor {bet.floor:.3g}"
+    return Reason(code, f"{_measured(bet.claim)}, and {under}.")
+
+
+def _exhausted(bet: Bet) -> Reason:
+    if bet.claim.ended:
+        cause = f"The pool has no more {bet.claim.queue} to label"
+        return Reason(
+            "exhausted", f"{cause}. Draw a new one from more conversations, or more different ones."
+        )
+    return Reason(
+        "too_close", f"It is too close to the floor to settle in {sequential.MOST_LABELS:,} labels."
+    )

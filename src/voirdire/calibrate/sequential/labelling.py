@@ -1,0 +1,137 @@
+"""The labelling of one question on a pool: what to ask raters next, and where each judge stands."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from voirdire.calibrate.attempts import Attempt
+from voirdire.calibrate.policy import Policy
+from voirdire.calibrate.reasons import Status
+from voirdire.calibrate.record import Record
+from voirdire.calibrate.sequential.claims import bets_on, weigh_walk
+from voirdire.calibrate.sequential.design import design_for
+from voirdire.calibrate.sequential.order import Stream, mixed
+from voirdire.calibrate.sequential.queues import Position, Queues, finished_labels
+from voirdire.calibrate.sequential.reading import Reading, stored_readings
+from voirdire.encoding import hash_fraction
+from voirdire.errors import InputError
+from voirdire.goldsets.local import Assignment, LocalSet
+from voirdire.goldsets.model import GoldSet, Label
+from voirdire.goldsets.pool import Key, Pool, Unit
+
+
+class Progress(Struct, frozen=True):
+    """For whoever leads the labelling. Raters must not see it, since each change tells of a verdict."""
+
+    judge: str
+    question: str
+    state: Status
+    """What the labels say. Only `certify` applies the other rules, and opens the gate."""
+    reasons: list[str]
+    progress: float
+    """From 0 to 1: how far the evidence has come in the queue that is furthest behind."""
+    labels: int
+    labels_left: int | None
+    """About. None once more labels would change nothing."""
+    attempt: Attempt
+    needs_verdicts: bool
+    """A queue has run out, and `certify` or `gold sample --for` must judge more of the pool."""
+
+
+class PoolLabelling:
+    """It reads files when it is made, and makes no call. Give its methods the gold set as it is now."""
+
+    def __init__(self, local: LocalSet, gold: GoldSet, question: str, pool: Pool, policy: Policy) -> None:
+        self.local, self.pool, self.question = local, pool, question
+        self.policy = policy.for_question(question)
+        self._design = design_for(gold.questions[question])
+        self._units: dict[str, list[Unit]] = {"dev": [], "test": []}
+        for unit in pool.units(gold.questions[question]):
+            self._units[gold.split_of(pool.items[unit.item])].append(unit)
+        self.queues = {
+            each.judge: self.queues_from(each) for each in stored_readings(local, question, pool.card)
+        }
+        self.record = Record(local.workspace, gold.name, question)
+        self.tally = self.record.tally()
+        self.asked = local.queue()
+
+    def queues_from(self, reading: Reading) -> Queues:
+        return Queues(reading, self._units["test"], self._design, self.policy)
+
+    def positions(self, gold: GoldSet) -> dict[str, Position]:
+        return self._positions(finished_labels(gold, self.question, self.asked))
+
+    def progress(self, gold: GoldSet) -> list[Progress]:
+        return [self._progress(judge, position) for judge, position in self.positions(gold).items()]
+
+    def wanted(self, gold: GoldSet, judges: Iterable[str] | None = None) -> Iterator[Assignment]:
+        """All that lacks votes, in order, or nothing once `judges` are decided. `ask` stores any of them."""
+        labels = finished_labels(gold, self.question, self.asked)
+        positions = self._positions(labels)
+        streams = [
+            Stream(self.queues[judge].units[queue], queue == at.walk.claims[0].queue, start + left, start)
+            for judge in (positions if judges is None else judges)
+            for at in [positions[judge]]
+            for queue, left in at.left.items()
+            for start in [len(at.labelled[queue])]
+        ]
+        done = {*labels, *((label.item.id, label.turn) for label in gold.labels(self.question, "dev"))}
+        asked = {(entry.item, entry.turn): entry for entry in self.asked if entry.question == self.question}
+        dev = Stream(self._units["dev"], main=False, left=0)
+        for unit in mixed(streams, dev, done, dev_share=gold.dev_share, seed=self.pool.card.seed):
+            yield asked.get(unit.key) or self._assignment(unit)
+
+    def ask(self, gold: GoldSet, wanted: Sequence[Assignment]) -> list[Assignment]:
+        """Put them in the set's items and queue, before any vote on them. Hold the lock. Returns the new."""
+        self.asked, items = self.local.queue(), self.local.items()
+        known = {(entry.item, entry.question, entry.turn) for entry in self.asked}
+        new = [entry for entry in wanted if (entry.item, entry.question, entry.turn) not in known]
+        for item in (self.pool.items[entry.item] for entry in new):
+            # A verdict chose each test item, so nothing that needs a uniform sample may count it.
+            items.setdefault(
+                item.id, item if gold.split_of(item) == "dev" else replace(item, selection="purposive")
+            )
+        if new:
+            self.asked += new
+            self.local.write(items=items.values(), queue=self.asked)
+        return new
+
+    def check_transcripts(self, gold: GoldSet) -> None:
+        for id, item in gold.items.items():
+            pooled = self.pool.items[id].conversation if id in self.pool.items else None
+            if pooled and item.conversation and pooled.messages != item.conversation.messages:
+                cause = f"the item '{id}' is not the conversation that has this id in the pool."
+                raise InputError(
+                    cause, "Remove it and its votes.", file=self.local.card_file.with_name("items.jsonl")
+                )
+
+    def _positions(self, labels: dict[Key, Label]) -> dict[str, Position]:
+        return {
+            judge: queues.position(labels, self.tally.attempt_of(queues.result))
+            for judge, queues in self.queues.items()
+        }
+
+    def _progress(self, judge: str, position: Position) -> Progress:
+        queues, attempt = self.queues[judge], self.tally.attempt_of(self.queues[judge].result)
+        finding = weigh_walk(position.walk, attempt, self.policy)
+        return Progress(
+            judge,
+            self.question,
+            "rejected" if finding.failures else "inconclusive" if finding.shortfall else "certified",
+            [reason.text for reason in (*finding.failures, *finding.shortfall, *finding.notes)],
+            min(bet.progress for bet in bets_on(position.walk, attempt, self.policy)),
+            len(position.counted),
+            finding.labels_needed,
+            attempt,
+            any(len(queues.units[queue]) == len(position.labelled[queue]) for queue in position.left),
+        )
+
+    def _assignment(self, unit: Unit) -> Assignment:
+        """Luck alone says how many votes it gets, and from whom."""
+        card, key = self.pool.card, f"{unit.item}\0{unit.turn}"
+        votes = 2 if hash_fraction(key, purpose="overlap") < card.overlap else 1
+        teams = list(combinations(card.raters, votes)) or [()]
+        team = teams[int(hash_fraction(key, purpose="raters") * len(teams))]
+        return Assignment(unit.item, card.drawn_from, votes, team, self.question, unit.turn)

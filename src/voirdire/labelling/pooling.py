@@ -1,0 +1,191 @@
+"""Draw a pool of traffic for some judges, have them read it, and queue what they need labelled."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from msgspec import structs
+
+from voirdire.calibrate.examination import Examination
+from voirdire.calibrate.measuring import joined_groups, question_for
+from voirdire.calibrate.policy import load_policy
+from voirdire.calibrate.sequential.judging import PoolJudging
+from voirdire.calibrate.sequential.labelling import PoolLabelling
+from voirdire.concurrency import run_blocking
+from voirdire.errors import InputError
+from voirdire.goldsets.card import FORMAT_VERSION, Card, QuestionCard
+from voirdire.goldsets.loading import load_gold
+from voirdire.goldsets.local import Assignment, LocalSet
+from voirdire.goldsets.model import GoldSet, Item, natural_group
+from voirdire.goldsets.pool import Pool, has_pool, read_pool, write_pool, write_pool_card
+from voirdire.judges.base import Judge
+from voirdire.judges.kinds import load_judge
+from voirdire.labelling.sampled import Drawn, Sampled
+from voirdire.labelling.sheets import write_sheets
+from voirdire.llm.client import ModelClient
+from voirdire.questions import Question, default_question
+from voirdire.scales.yes_no import Class
+from voirdire.verdicts import RESOLVED
+
+DEFAULT_POOL_SIZE = 10_000
+
+_LARGEST_DEFAULT_BATCH = 50
+
+
+@dataclass(frozen=True)
+class PoolRequest:
+    """The judges and their question, loaded and checked before the logs are read."""
+
+    local: LocalSet
+    card: Card
+    gold: GoldSet
+    question: str
+    family: list[Judge]
+
+    @classmethod
+    def checked(
+        cls,
+        local: LocalSet,
+        names: Sequence[str],
+        question: str,
+        dev_share: float | None,
+        certify_class: Class | None,
+    ) -> "PoolRequest":
+        name, workspace, exists = local.card_file.parent.name, local.workspace, local.card() is not None
+        if exists and not has_pool(local):
+            cause = f"'{name}' was not drawn for a judge, and a set is measured in one way only."
+            raise InputError(cause, "Choose another --name.")
+        card = local.new_card(dev_share=dev_share if exists else dev_share or 0)
+        gold = (
+            load_gold(name, workspace=workspace)
+            if exists
+            else GoldSet(name, {}, [], {}, dev_share=card.dev_share, pooled=True)
+        )
+        family = [
+            load_judge(each, workspace, questions=gold.questions.values()) for each in dict.fromkeys(names)
+        ]
+        if question == RESOLVED and RESOLVED not in family[0].questions:
+            question = family[0].questions[0]
+        asked = gold.questions.get(question) or _new_question(question, family[0], certify_class)
+        if certify_class not in (None, asked.certified_class):
+            cause = f"already certifies '{asked.certified_class}' verdicts for '{question}'."
+            raise InputError(cause, "Leave --certify-class out.", file=local.card_file)
+        gold = replace(gold, questions={**gold.questions, question: asked})
+        card = card.model_copy(update={"version": FORMAT_VERSION})
+        return cls(local, card, gold, question_for(family, gold, question), family)
+
+    def judging(self, pool: Pool, *, concurrency: int, stop_on_outage: bool) -> PoolJudging:
+        policy, fingerprints = load_policy(self.local.workspace), {j.name: j.fingerprint for j in self.family}
+        examination = Examination(
+            self.gold,
+            self.question,
+            "test",
+            policy,
+            concurrency,
+            family=fingerprints,
+            stop_on_outage=stop_on_outage,
+        )
+        labelling = PoolLabelling(self.local, self.gold, self.question, pool, policy)
+        return PoolJudging(labelling, self.family, examination)
+
+    def pool(self, draw: Callable[[], Drawn], *, seed: int, more_logs: bool) -> tuple[Pool, list[str]]:
+        """The set's own, or else a new one that is not stored yet. With it come warnings."""
+        if has_pool(self.local):
+            pool = read_pool(self.local)
+            if seed not in (0, pool.card.seed):
+                raise InputError(
+                    f"'{self.gold.name}' was drawn with the seed {pool.card.seed}.", "Leave --seed out."
+                )
+            frozen = "The pool is frozen, so no logs were read. New logs need a new name."
+            return pool, [frozen] if more_logs else []
+        drawn = draw()
+        if not drawn.conversations:
+            raise InputError(
+                "there is no conversation to draw.", "See what the logs hold with: voirdire read LOGS"
+            )
+        items = [Item(found.id, natural_group(found), found, "random") for found in drawn.conversations]
+        groups = joined_groups(items)
+        items = [structs.replace(item, group=groups[item.id]) for item in items]
+        return Pool.of(
+            items, seed=seed, drawn_from=drawn.drawn_from, population=drawn.population
+        ), drawn.warnings
+
+    def estimate(self, judging: PoolJudging, models: ModelClient) -> Sampled:
+        run_blocking(judging.estimate(models))
+        return self._sampled(judging, [])
+
+    def sample(
+        self, judging: PoolJudging, size: int | None, models: ModelClient, sheets: Mapping[str | None, Path]
+    ) -> Sampled:
+        labelling = judging.labelling
+        with self.local.lock():  # The pool comes first, so that a set which is cut short is never uniform.
+            if has_pool(self.local):
+                write_pool_card(self.local, labelling.pool.card)
+            else:
+                write_pool(self.local, labelling.pool)
+            self.local.write_card(
+                self.card, {self.question: QuestionCard.of(self.gold.questions[self.question])}
+            )
+        added = run_blocking(_queue_for(judging, size, models))
+        write_sheets(sheets, self.local, self.question)
+        sampled = self._sampled(judging, added)
+        progress = [each for each in labelling.progress(self.gold) if each.judge in judging.usage]
+        spent = size and size <= sampled.drawn - len(added) and any(each.labels_left for each in progress)
+        warnings = [
+            f"{sampled.drawn:,} labels were asked for already. --size is the total, so give a larger one."
+        ]
+        return structs.replace(
+            sampled, sheets=list(sheets.values()), judges=progress, warnings=warnings if spent else []
+        )
+
+    def _sampled(self, judging: PoolJudging, added: Sequence[Assignment]) -> Sampled:
+        card = judging.labelling.pool.card
+        return Sampled(
+            self.gold.name,
+            card.drawn_from,
+            "purposive",
+            card.population,
+            sum(entry.question == self.question for entry in judging.labelling.asked),
+            len(added),
+            sum(entry.votes_wanted > 1 for entry in added),
+            [],
+            [],
+            self.question,
+            card.size,
+            usage=judging.total_usage(),
+        )
+
+
+def _new_question(name: str, judge: Judge, certify_class: Class | None) -> Question:
+    question = default_question(name, per_turn=judge.level == "turn" and name != RESOLVED)
+    return structs.replace(
+        question, certified_class=certify_class or question.certified_class, scale=judge.scale_of(name)
+    )
+
+
+async def _queue_for(judging: PoolJudging, size: int | None, models: ModelClient) -> list[Assignment]:
+    """Ask for labels until `size` have been asked for in all, or by default for a next batch."""
+    labelling, gold, names = (
+        judging.labelling,
+        judging.examination.gold,
+        [judge.name for judge in judging.family],
+    )
+    async with models:
+        await judging.read(models)
+        asked = {
+            (entry.item, entry.turn) for entry in labelling.asked if entry.question == labelling.question
+        }
+
+        def new() -> list[Assignment]:
+            wanted = labelling.wanted(gold, names)
+            if size is None:
+                left = max(sum(labelling.positions(gold)[name].left.values()) for name in names)
+                return list(islice(wanted, min(left, _LARGEST_DEFAULT_BATCH)))
+            fresh = (entry for entry in wanted if (entry.item, entry.turn) not in asked)
+            return list(islice(fresh, max(size - len(asked), 0)))
+
+        while size and len(asked) + len(new()) < size and await judging.read_on(models):
+            pass
+    with labelling.local.lock():
+        return labelling.ask(gold, new())

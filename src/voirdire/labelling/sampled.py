@@ -1,0 +1,41 @@
+"""What a draw gave."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from voirdire.calibrate.sequential.labelling import Progress
+from voirdire.conversations.model import Conversation
+from voirdire.goldsets.model import Selection
+from voirdire.llm.usage import Usage
+from voirdire.verdicts import RESOLVED
+
+
+class Drawn(NamedTuple):
+    conversations: list[Conversation]
+    population: int
+    drawn_from: str
+    warnings: list[str]
+
+
+class Sampled(Struct, frozen=True):
+    name: str
+    drawn_from: str
+    selection: Selection
+    population: int
+    """The conversations that could have been drawn."""
+    drawn: int
+    """For judges, the labels that have been asked for so far."""
+    new: int
+    """Those that were not waiting for labels already."""
+    overlap: int
+    """Of the new ones, those that two raters are to label."""
+    sheets: list[Path]
+    warnings: list[str]
+    question: str = RESOLVED
+    pool: int | None = None
+    """The conversations in the pool, for a set that is drawn for judges."""
+    judges: list[Progress] = []
+    usage: dict[str, Usage] = {}
+    """What those judges' calls took, or in a dry run would take."""
