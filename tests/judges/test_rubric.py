@@ -146,3 +146,23 @@ def test_the_fingerprint_follows_the_criteria_and_the_window(workspace, write):
         write("judges/voice.yaml", f"kind: rubric\nmodel: m\nwindow: {window}\ncriteria: {criteria}")
         fingerprints.add(load_judge("voice", workspace).fingerprint)
     assert len(fingerprints) == 4
+
+
+@pytest.mark.parametrize(
+    ("reply", "complete", "concise"),
+    [
+        ("我已经为您提交了退货申请。", "pass", "pass"),
+        ("返品を受け付けました。", "pass", "pass"),
+        ("เราได้รับคำขอคืนสินค้าของคุณแล้ว", "pass", "pass"),
+        ("យើងបានទទួលសំណើរបស់អ្នកហើយ", "pass", "pass"),
+        ("订单 K7 已退款。", "pass", "pass"),
+        ("好的。", "fail", "pass"),
+        ("はい。", "fail", "pass"),
+        ("ไม่ได้", "fail", "pass"),
+        ("我已经为您提交了退货申请。" * 30, "pass", "fail"),
+    ],
+    ids=range(9),
+)
+def test_words_are_counted_in_scripts_with_no_spaces(reply, complete, concise, workspace):
+    found = {v.question: v.outcome for v in verdicts_of("reply-basics", chat("?", reply), workspace)}
+    assert (found["complete"], found["concise"]) == (complete, concise)

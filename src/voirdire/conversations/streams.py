@@ -18,6 +18,7 @@ MAX_EXPANSION = 500
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 BUFFER_BYTES = 2**16
 
+_UNUSUAL_EXPANSION = 50
 _BLANK_LINES = re.compile(rb"(?:\s++|\xef\xbb\xbf)*+")
 
 
@@ -33,7 +34,7 @@ class _Unpacked(io.RawIOBase):
         self._file = gzip.GzipFile(fileobj=_Counted(self._read_packed))  # type: ignore[call-overload]
 
     def _read_packed(self, size: int) -> bytes:
-        content: bytes = self._packed.read(size)
+        content: bytes = self._packed.read(min(size, 1024 + self._packed_bytes))  # so the ratio shows early
         self._packed_bytes += len(content)
         return content
 
@@ -43,9 +44,9 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: "WriteableBuffer") -> int:
         size: int = self._file.readinto(buffer)
         self._bytes += size
-        if (excess := self._bytes - MAX_EXPANSION * self._packed_bytes) > self._allowance:
+        if self._bytes > self._allowance + MAX_EXPANSION * self._packed_bytes:
             raise InputError(f"unpacks to more than {MAX_EXPANSION} times its size.", "Unpack it first.")
-        if excess > 0:
+        if self._bytes > _UNUSUAL_EXPANSION * self._packed_bytes:
             self.size()  # unpacking is far quicker than parsing, so see first how it ends
         return size
 

@@ -11,6 +11,7 @@ from voirdire.conversations.model import Conversation, Message, Turn
 from voirdire.judges.base import Context, Judge, Origin, ask
 from voirdire.judges.conditions import Condition
 from voirdire.judges.prompting import REASON, PromptedDefinition, PromptedJudge
+from voirdire.judges.word_count import count_words
 from voirdire.llm.schemas import ReplySchema, Schema
 from voirdire.scales.yes_no import OUTCOMES, YES_OR_NO
 from voirdire.verdicts import RESOLVED, Verdict
@@ -97,9 +98,9 @@ class _Rule:
         limits = self._limits
         if limits.max_characters and len(reply) > limits.max_characters:
             return f"The reply is longer than {limits.max_characters} characters: it has {len(reply)}."
-        if limits.min_words and reply and (words := len(reply.split())) < limits.min_words:
+        if limits.min_words and reply and (words := count_words(reply)) < limits.min_words:
             return f"The reply is shorter than {limits.min_words} words: it has {words}."
-        if limits.max_words and (words := len(reply.split())) > limits.max_words:
+        if limits.max_words and (words := count_words(reply)) > limits.max_words:
             return f"The reply is longer than {limits.max_words} words: it has {words}."
         return ""
 
@@ -137,6 +138,7 @@ class Rubric(Judge):
         self.name = name
         self.question = next(iter(definition.criteria))
         self.calls_model = grader is not None
+        self.is_check = grader is None
         self._criteria = definition.criteria
         self._window = definition.window
         self._grader = grader

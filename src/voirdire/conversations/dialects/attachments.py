@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from voirdire.conversations.values import Json, as_list, as_object, as_text, first, unwrap
+from voirdire.tables.words import label_word
 
 _MEDIA = re.compile(r"image|photo|picture|screenshot|sticker|audio|voice|video", re.IGNORECASE)
 _FILE = re.compile(r"file|document|attachment|blob|binary|media|resource|upload|inline_?data|^ur[il]$", re.I)
@@ -31,9 +32,13 @@ def attachments_beside(entry: Json) -> list[str]:
     return [
         _described(item if type(item) is dict else {"name": _file_name(item)}, key)
         for key in ATTACHMENT_KEYS
-        if (listed := unwrap(entry.get(key))) and listed not in ("0", "false", "None", "none", "null", "-")
+        if (listed := unwrap(entry.get(key))) and not _says_none(listed)
         for item in as_list(listed) or [listed]
     ]
+
+
+def _says_none(value: Any) -> bool:
+    return type(value) is str and len(value) < 10 and label_word(value) in ("fail", "blank")
 
 
 def _described(block: Json, word: str) -> str:

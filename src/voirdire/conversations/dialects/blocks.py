@@ -186,7 +186,8 @@ def _result_content(value: Any) -> Content:
         return content
     if as_object(value).keys() == {"type", "value"} and value["type"] in _AI_SDK_OUTPUTS:
         return _result_content(value["value"])
-    return Content([as_text(value)])
+    is_text_part = as_object(value).keys() == {"type", "text"} and value["type"] == "text"
+    return Content([as_text(value["text"] if is_text_part else value)])
 
 
 def _is_result_block(item: Any) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from voirdire.conversations.caveats import unknown
 from voirdire.conversations.dialects.blocks import is_block, is_media_block, read_content, unwrap_blocks
 from voirdire.conversations.dialects.entries import is_entry
 from voirdire.conversations.dialects.lists import read_logged_entries
@@ -12,6 +13,7 @@ from voirdire.conversations.model import Message, Role
 from voirdire.conversations.values import Json, as_list, as_object, as_text, first, unwrap
 
 _HIDDEN = ("__REDACTED__", "FILTERED", "[REDACTED]")
+_NOT_SERIALISED = re.compile(r"<[\w.]+ object at 0x\w+>|(\[object Object\],?)+")
 _OPENS_MESSAGES = re.compile(r'(\{[^\[]{0,200})?\[\s*\{[^\]]{0,200}"(role|parts|content)"')
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
 _HISTORY_KEYS = ("chat_history", "history", "message_history")
@@ -89,6 +91,9 @@ class _Search:
         if type(value) is dict:
             return self._in_object(value)
         if type(value) is not str or not value.strip() or value in _HIDDEN:
+            return []
+        if _NOT_SERIALISED.fullmatch(value):
+            self.caveats.append(unknown("an object's name in place of its content"))
             return []
         if (printed := read_repr(value)) is not value and (messages := self.within(printed)):
             return messages

@@ -60,7 +60,9 @@ def format_named(name: str) -> Format:
 def recognise(value: Any, forced: Format | None) -> Iterator[tuple[Format, Json]]:
     """The records in a JSON value, which may be a list or an envelope of them, each with its format."""
     if type(value) is list:
-        if is_message_list(value):
+        if value and bot_framework.opens_transcript(value[0]):
+            yield bot_framework.FORMAT, {"activities": value}
+        elif is_message_list(value):
             yield chat.FORMAT, {"messages": value}
         else:
             for item in value:
@@ -102,7 +104,9 @@ def _holds_records(envelope: Json, key: str) -> bool:
 
 def is_message_list(values: list[Any]) -> bool:
     """Whether a list is the messages of one conversation, and not records or rows that say whose they are."""
-    if not values or type(entry := values[0]) is not dict or not is_entry(entry):
+    if not values or type(entry := values[0]) is not dict:
         return False
+    if not is_entry(entry):
+        return bot_framework.opens_transcript(entry)
     is_record = next(f for f in FORMATS if f.recognises(entry)) is not rows.FORMAT
     return not is_record and find_columns(tuple(entry), ()).found.get("id", "id") == "id"

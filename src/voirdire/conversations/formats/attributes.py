@@ -142,7 +142,7 @@ def _fullest(span: Span, indexed: Json, attributes: Json) -> Json:
 
 
 def _evidence(messages: list[Message]) -> int:
-    return sum(bool(m.shown) + len(m.tool_calls) for m in messages if m.role != "system")
+    return sum(bool(m.shown) + len(m.tool_calls) + (m.role == "tool") for m in messages if m.role != "system")
 
 
 def _indexed_lists(attributes: Json) -> tuple[Json, bool]:

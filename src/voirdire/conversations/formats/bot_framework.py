@@ -5,6 +5,7 @@ from typing import Any
 
 from voirdire.conversations.caveats import EVENT
 from voirdire.conversations.dialects.attachments import attachments_beside
+from voirdire.conversations.dialects.entries import is_entry
 from voirdire.conversations.dialects.lists import read_entries
 from voirdire.conversations.dialects.roles import Speakers, role_of, unknown_speaker
 from voirdire.conversations.formats.base import Format, Part, other_fields
@@ -35,6 +36,11 @@ def _is_activity(value: Any) -> bool:
     ):
         return False
     return type(activity.get("from")) is dict or type(activity.get("conversation")) is dict
+
+
+def opens_transcript(value: Any) -> bool:
+    """Whether a list that starts with this is one conversation's activities, which do not name it."""
+    return _is_activity(value) and not _conversation(value) and not is_entry(value)
 
 
 def _listed(record: Json) -> tuple[str, list[Json]]:
@@ -82,7 +88,7 @@ def _messages(activity: Json, speakers: Speakers) -> list[Message]:
     attached = objects(activity.get("attachments"))
     cards = [card for card in attached if as_text(card.get("contentType")).startswith(_CARD)]
     words = [as_text(activity.get("text")), *(text for card in cards for text in _words(card.get("content")))]
-    text = "\n".join(filter(None, words)) or as_text(first(activity, "value", "speak"))
+    text = "\n".join(filter(None, words)) or as_text(first(activity, "value", "speak", "body", "message"))
     others = [
         it for it in attached if it not in cards and not (text and it.get("contentType") == "text/html")
     ]

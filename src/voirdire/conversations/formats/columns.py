@@ -4,6 +4,8 @@ import functools
 import re
 from dataclasses import dataclass
 
+from voirdire.conversations.dialects.attachments import ATTACHMENT_KEYS
+from voirdire.conversations.dialects.entries import CALL_KEYS
 from voirdire.conversations.dialects.roles import usual_role
 from voirdire.errors import InputError, suggest
 from voirdire.tables.cells import RATER_NAMES, name_key
@@ -47,6 +49,10 @@ class Columns:
     date: str
     """The column, if any, that completes a time of day."""
     rater: str
+    attachments: dict[str, str]
+    """By the key that a message would have them under."""
+    calls: str
+    """The column, if any, with the tool calls of an exchange."""
 
 
 @functools.lru_cache(maxsize=256)
@@ -66,7 +72,10 @@ def find_columns(columns: tuple[str, ...], named: tuple[tuple[str, str], ...]) -
             found[meaning] = column
     rater = next((by_key[key] for key in map(name_key, RATER_NAMES) if key in by_key), "")
     meanings = frozenset(meaning for meaning, _ in named)
-    return Columns(found, meanings, _utterance_columns(columns), by_key.get("date", ""), rater)
+    attachments = {key: by_key[name_key(key)] for key in ATTACHMENT_KEYS if name_key(key) in by_key}
+    calls = next((by_key[key] for key in map(name_key, CALL_KEYS) if key in by_key), "")
+    date = by_key.get("date", "")
+    return Columns(found, meanings, _utterance_columns(columns), date, rater, attachments, calls)
 
 
 def _utterance_columns(columns: tuple[str, ...]) -> tuple[tuple[str, str], ...]:

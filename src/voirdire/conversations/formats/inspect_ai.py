@@ -8,7 +8,7 @@ from voirdire.conversations.dialects.lists import read_entries
 from voirdire.conversations.formats.base import Format
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
-from voirdire.conversations.values import Json, as_id, as_object, as_text, is_brief, objects
+from voirdire.conversations.values import Json, as_id, as_list, as_object, as_text, is_brief, objects
 from voirdire.errors import InputError
 
 _KEPT_APART = "attachment://"
@@ -42,7 +42,7 @@ def _read(log: Json, options: ReadOptions) -> Iterator[Conversation | InputError
 def _conversation(evaluation: Json, sample: Json, options: ReadOptions) -> Conversation:
     caveats: list[str] = []
     entries = [
-        _entry(_resolved(m, as_object(sample.get("attachments")))) for m in objects(sample.get("messages"))
+        _entry(_resolved(m, as_object(sample.get("attachments")))) for m in as_list(sample.get("messages"))
     ]
     if not (messages := read_entries(entries, options.speakers, caveats)):
         raise InputError(f"has no messages for sample {as_id(sample.get('id'))}.")
@@ -60,8 +60,8 @@ def _conversation(evaluation: Json, sample: Json, options: ReadOptions) -> Conve
     return Conversation(sample_id(evaluation, sample), tuple(messages), metadata, caveats=counted(caveats))
 
 
-def _entry(message: Json) -> Json:
-    if message.get("role") != "tool":
+def _entry(message: Any) -> Any:
+    if as_object(message).get("role") != "tool":
         return message
     error = as_text(as_object(message.get("error")).get("message"))
     return message | {"name": message.get("function"), "content": message.get("content") or error}

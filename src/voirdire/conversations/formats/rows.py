@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from voirdire.conversations.caveats import counted
-from voirdire.conversations.dialects.attachments import ATTACHMENT_KEYS
+from voirdire.conversations.dialects.attachments import attachments_beside
 from voirdire.conversations.dialects.blocks import unwrap_blocks
 from voirdire.conversations.dialects.entries import CALL_KEYS, is_entry
 from voirdire.conversations.dialects.lists import read_entries
@@ -18,7 +18,7 @@ from voirdire.conversations.formats.layouts import layout_of
 from voirdire.conversations.keys import conversation_of, loose_id
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.options import ReadOptions
-from voirdire.conversations.values import TIME_OF_DAY, Json, as_id, as_object, as_text, first, objects, unwrap
+from voirdire.conversations.values import TIME_OF_DAY, Json, as_id, as_object, as_text, objects, unwrap
 from voirdire.errors import InputError
 from voirdire.tables.cells import cell_text, refuse_rounded_id
 from voirdire.tables.reading import UNNAMED
@@ -43,8 +43,8 @@ def read_row(record: Json, options: ReadOptions) -> list[Item]:
     cells = {meaning: record[column] for meaning, column in found.items()}
     refuse_rounded_id(name := as_id(cells.get("id")))
     used = [*spoken, *(column for column in record if column.startswith(UNNAMED))]
-    row = _Row(record, cells, options)
-    if (whole := row.whole_messages() if layout else row.utterances(columns)) is not None:
+    row = _Row(record, cells, columns, options)
+    if (whole := row.whole_messages() if layout else row.utterances()) is not None:
         used += ["reconstructed"] if options.group_by else ["reconstructed", found.get("id", "")]
         return [row.conversation(name, whole, used)]
     if "role" in layout:
@@ -79,10 +79,11 @@ def _text(cell: object) -> str:
 
 
 class _Row:
-    def __init__(self, record: Json, cells: Json, options: ReadOptions) -> None:
+    def __init__(self, record: Json, cells: Json, columns: Columns, options: ReadOptions) -> None:
         """`cells` has the record's values by their meaning, such as `user`."""
         self._record = record
         self._cells = cells
+        self._columns = columns
         self._options = options
         self.caveats: list[str] = []
 
@@ -109,7 +110,7 @@ class _Row:
 
     def exchange(self) -> list[Message]:
         messages = self._side("user", self._cells.get("user"), self._attached())
-        if calls := first(self._record, *CALL_KEYS):
+        if calls := self._record.get(self._columns.calls):
             messages += self._read({"role": "assistant", "content": [{}], "tool_calls": calls})
         return messages + self._side("assistant", self._cells.get("assistant"))
 
@@ -125,10 +126,10 @@ class _Row:
         messages = read_entries([entry | {"role": role, "content": content}], speakers, self.caveats)
         return [m for m in messages if m.text or m.attachments or m.tool_calls or m.role == "tool"]
 
-    def utterances(self, columns: Columns) -> list[Message]:
+    def utterances(self) -> list[Message]:
         """Where neither the column nor the cell names the speaker, the two take turns, the user first."""
         messages = []
-        for at, (column, role) in enumerate(columns.utterances):
+        for at, (column, role) in enumerate(self._columns.utterances):
             text = _text(self._record[column])
             label = None if role else _SPEAKER_IN_CELL.match(text)
             if label and (said_by := role_of(label[1] or label[2], self._options.speakers)):
@@ -137,7 +138,10 @@ class _Row:
         return system_as_assistant(messages)
 
     def _attached(self) -> Json:
-        return {key: self._record[key] for key in self._record.keys() & ATTACHMENT_KEYS if self._record[key]}
+        if not self._columns.attachments:
+            return {}
+        cells = {key: self._record[column] for key, column in self._columns.attachments.items()}
+        return cells if attachments_beside(cells) else {}
 
     def _read(self, *entries: Json) -> list[Message]:
         return read_entries(entries, {}, self.caveats)

@@ -5,7 +5,7 @@ from voirdire.conversations.dialects.lists import read_entries
 from voirdire.conversations.formats.base import Format, other_fields
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
-from voirdire.conversations.values import Json, as_id, as_object, first, objects
+from voirdire.conversations.values import Json, as_id, as_list, as_object, first, objects
 from voirdire.encoding import digest
 from voirdire.errors import InputError
 
@@ -22,11 +22,11 @@ def _is_the_users_tool(entry: Json) -> bool:
 def _read(trial: Json, options: ReadOptions) -> list[Conversation]:
     entries = [
         entry
-        for bundle in objects(first(trial, "traj", "messages"))
-        for entry in objects(bundle.get("tool_messages")) or [bundle]
+        for bundle in as_list(first(trial, "traj", "messages"))
+        for entry in objects(as_object(bundle).get("tool_messages")) or [bundle]
     ]
-    caveats = [USERS_TOOL for entry in entries if _is_the_users_tool(entry)]
-    entries = [entry for entry in entries if not _is_the_users_tool(entry)]
+    caveats = [USERS_TOOL for entry in entries if _is_the_users_tool(as_object(entry))]
+    entries = [entry for entry in entries if not _is_the_users_tool(as_object(entry))]
     if not (messages := read_entries(entries, options.speakers, caveats)):
         raise InputError(
             f"has no messages for task {as_id(trial.get('task_id'))}.", "Voice runs are not read."
