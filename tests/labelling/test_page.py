@@ -1,11 +1,13 @@
 """The labelling page in Chromium. Scripted keys stand in for raters."""
 
 import json
+import random
 import signal
 
 import pytest
 from msgspec.structs import replace
 
+import voirdire
 from support.browser import LAPTOP, PHONE, chromium, open_page, scrolls_sideways  # noqa: F401
 from support.builders import chat, tool
 from support.labelling import (
@@ -314,6 +316,54 @@ def test_one_reading_answers_every_question(logs, serve, join, width):
         ("resolved", None, "fail", "all in one"),
         ("topic", None, "refund", ""),
     ]
+
+
+def label_through_kills(conversations, serve, join):
+    """Three raters answer three questions on each. The server is killed once for each conversation."""
+    sample_gold(conversations, name="own", size=len(conversations))
+    add_questions("own", polite={"level": "turn"}, helpful={"scale": "1-5"})
+    server, luck, meant = serve("own", "--votes", 3), random.Random(0), set()
+    widths = {"Ann": LAPTOP, "Bo": PHONE, "Cy": PHONE}
+    pages = {name: join(server.links["rater"], name, width=width) for name, width in widths.items()}
+    turns = {it.id: [turn.number for turn in it.turns() if turn.has_reply] for it in conversations}
+    for done in range(1, len(conversations) + 1):
+        for name, page in pages.items():
+            item, note = on_screen(page), f"{name}'s note {done}\nwith a second line"
+            assert fits(page, widths[name])
+            write_note(page, note)
+            press(page)
+            for question, turn in [
+                *(("polite", n) for n in turns[item]),
+                ("resolved", None),
+                ("helpful", None),
+            ]:
+                given = luck.randint(1, 5) if question == "helpful" else luck.choice(["pass", "fail"])
+                page.keyboard.press({"pass": "y", "fail": "n"}.get(given, str(given)))
+                meant.add((item, name, question, turn, given, note if question == "resolved" else ""))
+        # The kill falls among the three saves, before some, and during or after others.
+        waiting = luck.sample(list(pages.values()), 3)
+        for page in waiting[: done % 3 + 1]:
+            page.keyboard.press("Enter")
+        server.kill()
+        for page in waiting[done % 3 + 1 :]:
+            page.keyboard.press("Enter")
+        server.start()
+        for page in waiting:
+            wait_until_done(page, done)
+    stored = LocalSet.named("own", None).votes()
+    assert sorted(meant, key=str) == sorted(
+        ((v.item, v.rater, v.question, v.turn, v.given, v.note) for v in stored), key=str
+    )
+
+
+def test_three_raters_on_real_logs_lose_nothing_to_kills(shared, workspace, serve, join):
+    files = (
+        "anthropic/parallel_tool_use.json",
+        "otlp/kagent_tempo_indexed.json",
+        "openai/finetune_retail_tools.jsonl",
+    )
+    conversations = [replace(next(iter(voirdire.read(shared / "samples" / it))), id=it) for it in files]
+    label_through_kills(conversations, serve, join)
 
 
 def test_a_pair_is_side_by_side(pairs, serve, join):
