@@ -94,9 +94,8 @@ def main() -> int:
             taken, cpu_each = time_votes(Path(folder), timed)
         median, slow = np.percentile(taken, [50, 95])
         cpu.append(cpu_each)
-        print(
-            f"{items:,} items, {votes:,} votes: median {median:.0f} ms, 95% within {slow:.0f} ms, CPU {cpu_each:.0f} ms"
-        )
+        times = f"median {median:.0f} ms, 95% within {slow:.0f} ms, CPU {cpu_each:.0f} ms"
+        print(f"{items:,} items, {votes:,} votes: {times}")
     print(f"{size / 100:.0f} times the items take {cpu[1] / cpu[0]:.1f} times the CPU.")
     return int(slow > MOST_MILLISECONDS)
 

@@ -22,6 +22,14 @@ def new_card_text(card: Card, questions: Mapping[str, QuestionCard]) -> str:
 
 def with_questions(text: str, added: Mapping[str, QuestionCard]) -> str:
     """The card `text`, with more questions after those that it has."""
+    return _edited(text, added, _version_needed(added))
+
+
+def in_latest_version(text: str) -> str:
+    return _edited(text, {}, {"version": FORMAT_VERSION})
+
+
+def _edited(text: str, added: Mapping[str, QuestionCard], changed: Mapping[str, int]) -> str:
     from ruamel.yaml import YAML
 
     editor = YAML()
@@ -33,7 +41,7 @@ def with_questions(text: str, added: Mapping[str, QuestionCard]) -> str:
         fields["questions"].update(questions)
     else:
         fields["questions"] = questions
-    fields.update(_version_needed(added))
+    fields.update(changed)
     edited = io.StringIO()
     editor.dump(fields, edited)
     return edited.getvalue()

@@ -1,17 +1,19 @@
 """When each answer was saved on the labelling page, and which votes it replaced."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.encoding import digest, encode
 from voirdire.errors import InputError
 from voirdire.goldsets.local import LocalSet
-from voirdire.goldsets.model import Vote
+from voirdire.goldsets.model import Label, Vote
 from voirdire.workspace.files import decode_stored, file_name
 
 FORMAT_VERSION = 1
@@ -33,12 +35,27 @@ def history_of(local: LocalSet, rater: str) -> list[Event]:
     return _read(_file(local, rater))
 
 
-def votes_changed_after_evidence(local: LocalSet) -> list[Vote]:
-    """Those votes as they were before the change. A sequential test must not gain by replacing them."""
-    files = sorted(local.card_file.with_name("history").glob("*.jsonl"))
-    return [
-        vote for file in files for event in _read(file) if event.after_evidence for vote in event.replaced
-    ]
+class Changes:
+    """The votes on one question that were changed after a judge's evidence may have been seen.
+
+    People look again at the votes that hurt a judge, so a sequential test must not gain by such a change.
+    """
+
+    def __init__(self, local: LocalSet, question: str) -> None:
+        files = sorted(local.card_file.with_name("history").glob("*.jsonl"))
+        events = (event for file in files for event in _read(file) if event.after_evidence)
+        self._earliest: dict[tuple[str, int | None], dict[object, Vote]] = defaultdict(dict)
+        for event in sorted(events, key=lambda event: event.at):
+            for vote in (vote for vote in event.replaced if vote.question == question):
+                self._earliest[vote.item, vote.turn].setdefault(vote.ballot, vote)
+
+    def versions(self, label: Label) -> list[Label]:
+        """`label`, and if it was changed, also with the deciding votes that it had before."""
+        if not (earlier := self._earliest.get((label.item.id, label.turn))):
+            return [label]
+        rated = [earlier.get(vote.ballot, vote) if vote.rater else vote for vote in label.votes]
+        deciding = [vote for vote in earlier.values() if vote.adjudication][:1] or rated
+        return [label, replace(label, deciding=tuple(v.given for v in deciding if v.given is not None))]
 
 
 @contextmanager

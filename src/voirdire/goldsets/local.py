@@ -11,8 +11,8 @@ from filelock import BaseFileLock, FileLock
 
 from voirdire.encoding import digest, encode
 from voirdire.errors import InputError
-from voirdire.goldsets.card import Card, QuestionCard, read_card
-from voirdire.goldsets.card_text import new_card_text, with_questions
+from voirdire.goldsets.card import FORMAT_VERSION, Card, QuestionCard, read_card
+from voirdire.goldsets.card_text import in_latest_version, new_card_text, with_questions
 from voirdire.goldsets.model import DEFAULT_DEV_SHARE, Item, Recording, Vote
 from voirdire.verdicts import Verdict
 from voirdire.workspace import Workspace, WorkspaceLike
@@ -136,7 +136,6 @@ class LocalSet:
         """
         lines: dict[str, Iterable[object] | None] = {
             "items.jsonl": None if items is None else sorted(items, key=lambda item: item.id),
-            # Adjudications keep their order, since the last one counts.
             "votes.jsonl": None if votes is None else sorted(votes, key=_place_in_file),
             "queue.jsonl": queue,
             "recordings.jsonl": None if recordings is None else _recorded_lines(recordings),
@@ -148,6 +147,14 @@ class LocalSet:
         }
         if questions is not None and (text := self._card_text(card or Card(), questions)):
             files[self.card_file.name] = text.encode()
+        write_together(self.card_file.parent, files)
+
+    def write_vote_lines(self, by_item: Mapping[str, bytes], *, marks_steps: bool) -> None:
+        """As `write(votes=...)`, for a caller that keeps each item's `vote_lines` so as to write quickly."""
+        files = {"votes.jsonl": b"".join(by_item[item] for item in sorted(by_item))}
+        # Version 1 has no steps, and would drop them when it next wrote the votes.
+        if marks_steps and (card := self.card()) and card.version < FORMAT_VERSION:
+            files[self.card_file.name] = in_latest_version(read_text(latest(self.card_file))).encode()
         write_together(self.card_file.parent, files)
 
     def write_card(self, card: Card, questions: Mapping[str, QuestionCard]) -> None:
@@ -199,6 +206,11 @@ def _recorded_lines(recordings: Iterable[Recording]) -> list[_Recorded]:
     ]
 
 
+def vote_lines(votes: Iterable[Vote]) -> bytes:
+    return b"".join(encode(vote) + b"\n" for vote in sorted(votes, key=_place_in_file))
+
+
 def _place_in_file(vote: Vote) -> tuple[object, ...]:
+    """Adjudications keep their order, since the last one counts."""
     rater = "" if vote.adjudication else vote.rater or ""
     return (vote.item, vote.question, vote.turn or 0, vote.adjudication, rater)

@@ -5,13 +5,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TypeVar
 
 from voirdire.conversations.model import Conversation
 from voirdire.errors import InputError
 from voirdire.goldsets.card import Card, QuestionCard
 from voirdire.goldsets.loading import load_gold, questions_of
-from voirdire.goldsets.local import Assignment, LocalSet
+from voirdire.goldsets.local import Assignment, LocalSet, vote_lines
 from voirdire.goldsets.model import GoldSet, Vote
 from voirdire.workspace.folders import finish_writing
 
@@ -32,6 +33,7 @@ class LiveSet:
         """Goes up when all was read again, so that what was worked out from it must be too."""
         self._stamp: object = None
         self._by_item: dict[str, tuple[Vote, ...]] = {}
+        self._lines: dict[str, bytes] = {}
         self._voted: dict[tuple[str, bool], dict[str, set[str]]] = {}
         self._worked_out: dict[str, dict[Hashable, Any]] = defaultdict(dict)
         self._turn_taking = threading.Lock()
@@ -72,10 +74,11 @@ class LiveSet:
 
     def replace(self, item: str, withdrawn: Sequence[Vote], cast: Sequence[Vote]) -> None:
         """The votes are on disk when this returns, where every other command reads them."""
-        by_item = self._by_item | {item: (*(v for v in self.votes_on(item) if v not in withdrawn), *cast)}
-        votes = [vote for on_item in by_item.values() for vote in on_item]
-        self.local.write(votes=votes)
-        self._by_item, self.gold = by_item, dataclasses.replace(self.gold, votes=votes)
+        votes = (*(vote for vote in self.votes_on(item) if vote not in withdrawn), *cast)
+        lines = self._lines | {item: vote_lines(votes)}
+        self.local.write_vote_lines(lines, marks_steps=any(vote.at_step for vote in cast))
+        self._lines, self._by_item[item] = lines, votes
+        self.gold = dataclasses.replace(self.gold, votes=list(chain.from_iterable(self._by_item.values())))
         self._worked_out.pop(item, None)
         self._note_voters(cast)
         self._stamp = self._stamp_of_files()
@@ -94,6 +97,7 @@ class LiveSet:
         for vote in self.gold.votes:
             by_item[vote.item].append(vote)
         self._by_item = {item: tuple(votes) for item, votes in by_item.items()}
+        self._lines = {item: vote_lines(votes) for item, votes in by_item.items()}
         self.assigned = sorted({rater for entry in self.queue for rater in entry.raters})
         self._voted.clear()
         self._note_voters(self.gold.votes)

@@ -12,6 +12,7 @@ from voirdire.calibrate.sequential.reading import stored_readings
 from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import run_blocking
 from voirdire.errors import InputError
+from voirdire.goldsets.history import note_evidence_shown
 from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import GoldSet
 from voirdire.goldsets.pool import read_pool, read_pool_card
@@ -40,6 +41,7 @@ def judging_of(family: Sequence[Judge], examination: Examination, workspace: Wor
             f"'{gold.name}' was drawn for a judge, so its splits cannot be mixed.", "Use --split test."
         )
     local = LocalSet.named(gold.name, workspace)
+    note_evidence_shown(local)
     labelling = PoolLabelling(local, gold, examination.question, read_pool(local), examination.whole_policy)
     return PoolJudging(labelling, family, examination)
 

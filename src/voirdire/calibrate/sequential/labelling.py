@@ -17,6 +17,7 @@ from voirdire.calibrate.sequential.queues import Position, Queues, finished_labe
 from voirdire.calibrate.sequential.reading import Reading, stored_readings
 from voirdire.encoding import hash_fraction
 from voirdire.errors import InputError
+from voirdire.goldsets.history import Changes
 from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import GoldSet, Label
 from voirdire.goldsets.pool import Key, Pool, Unit
@@ -47,6 +48,7 @@ class PoolLabelling:
         self.local, self.pool, self.question = local, pool, question
         self.policy = policy.for_question(question)
         self._design = design_for(gold.questions[question])
+        self._changes = Changes(local, question)
         self._units: dict[str, list[Unit]] = {"dev": [], "test": []}
         for unit in pool.units(gold.questions[question]):
             self._units[gold.split_of(pool.items[unit.item])].append(unit)
@@ -58,7 +60,7 @@ class PoolLabelling:
         self.asked = local.queue()
 
     def queues_from(self, reading: Reading) -> Queues:
-        return Queues(reading, self._units["test"], self._design, self.policy)
+        return Queues(reading, self._units["test"], self._design, self.policy, self._changes)
 
     def positions(self, gold: GoldSet) -> dict[str, Position]:
         return self._positions(finished_labels(gold, self.question, self.asked))

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.measuring import Judged, verdict_on
 from voirdire.calibrate.policy import Policy
-from voirdire.calibrate.sequential.claims import Walk, bets_on, labels_left, weigh_walk
+from voirdire.calibrate.sequential.claims import Claim, Walk, bets_on, labels_left, weigh_walk
 from voirdire.calibrate.sequential.design import Design
 from voirdire.calibrate.sequential.reading import Reading
 from voirdire.encoding import digest
+from voirdire.goldsets.history import Changes
 from voirdire.goldsets.local import Assignment
 from voirdire.goldsets.model import GoldSet, Label
 from voirdire.goldsets.pool import Key, Unit
@@ -44,9 +45,11 @@ class Position:
 
 
 class Queues:
-    def __init__(self, reading: Reading, units: Sequence[Unit], design: Design, policy: Policy) -> None:
+    def __init__(
+        self, reading: Reading, units: Sequence[Unit], design: Design, policy: Policy, changes: Changes
+    ) -> None:
         """`units` are those of the pool's test split, in order."""
-        self.reading, self._design, self._policy = reading, design, policy
+        self.reading, self._design, self._policy, self._changes = reading, design, policy, changes
         start = max(reading.exposed_up_to, reading.labelled_up_to if policy.labelling_exposes else -1)
         eligible = [unit for unit in units if unit.place > start and unit.item not in reading.skipped]
         read = list(takewhile(lambda unit: unit.item in reading.verdicts, eligible))
@@ -85,10 +88,7 @@ class Queues:
         claims = [
             replace(
                 claim,
-                scores=[
-                    0.0 if each.label.item.id in self.reading.taught else self._design.score(claim, each)
-                    for each in labelled[claim.queue]
-                ],
+                scores=[self._score(claim, each) for each in labelled[claim.queue]],
                 ended=not self.unread and len(starts[claim.queue]) == len(self.units[claim.queue]),
             )
             for claim in claims
@@ -111,3 +111,9 @@ class Queues:
             labelled,
             labels_left(bets_on(walk, attempt, self._policy)) if is_open else {},
         )
+
+    def _score(self, claim: Claim, judged: Judged) -> float:
+        if judged.label.item.id in self.reading.taught:
+            return 0.0
+        versions = self._changes.versions(judged.label)
+        return min(self._design.score(claim, Judged(label, judged.verdict)) for label in versions)
