@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from voirdire.conversations.logs import read
     from voirdire.conversations.model import Conversation, Message, ToolCall
     from voirdire.errors import InputError, StoppedError, VoirdireError
-    from voirdire.evaluate.comparison import compare_releases
     from voirdire.evaluate.runner import run
     from voirdire.evaluate.store import load_run
     from voirdire.goldsets.importing import import_gold
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from voirdire.improve.search import search
     from voirdire.improve.training import train
     from voirdire.online.serving import serve
+    from voirdire.reports.comparing import compare_releases
     from voirdire.reports.report import report
     from voirdire.simulation.simulate import simulate
     from voirdire.verdicts import Verdict
@@ -59,7 +59,7 @@ _HOMES = {
     "conversations.logs": ["read"],
     "conversations.model": ["Conversation", "Message", "ToolCall"],
     "errors": ["InputError", "StoppedError", "VoirdireError"],
-    "evaluate.comparison": ["compare_releases"],
+    "reports.comparing": ["compare_releases"],
     "evaluate.runner": ["run"],
     "evaluate.store": ["load_run"],
     "goldsets.importing": ["import_gold"],

@@ -35,7 +35,7 @@ def both_layers(write, workspace, gated):
     )
 
 
-def test_turn_scores_of_50_50_50_and_100_say_fix_tone(cli, workspace, both_layers):
+def test_turn_scores_of_50_50_50_and_100_are_poor_replies(cli, workspace, both_layers):
     write_jsonl(
         [chat("a", "No.", "b", "Wait.", "c", "Soon.", "d", "Done, please.", closed=True)],
         workspace.root / "l.jsonl",
@@ -43,7 +43,7 @@ def test_turn_scores_of_50_50_50_and_100_say_fix_tone(cli, workspace, both_layer
     turns = cli("run", "l.jsonl", "--suite", "s", "--json").json["turns"]
     assert (turns["mean_score"]["value"], turns["cells"]["low-resolved"]) == (0.625, 1)
     shown = cli("show", "c1").text
-    assert "Mean turn score: 62.5% (fix tone, not flow)" in shown
+    assert "Mean turn score: 62.5% (resolved, with poor replies)" in shown
     assert "Turn 1, score 50% user: a assistant: No. ! fails polite" in shown
 
 
@@ -63,7 +63,7 @@ def test_the_four_cells_leave_out_unscored_conversations(both_layers):
 def test_a_turn_on_which_a_judge_failed_has_no_score():
     by_rule = [Verdict("pass", turn=1), Verdict("pass", turn=2)]
     by_model = [Verdict("fail", turn=1), Verdict("error", turn=2)]
-    assert Scored(2, turns={"rule": by_rule, "model": by_model}).turn_scores() == {1: 0.5}
+    assert Scored(turn_count=2, turns={"rule": by_rule, "model": by_model}).turn_scores() == {1: 0.5}
 
 
 @pytest.mark.parametrize(

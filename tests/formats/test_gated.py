@@ -12,7 +12,7 @@ import voirdire
 from voirdire.calibrate.certificate import read_certificate
 from voirdire.calibrate.record import Record
 from voirdire.encoding import to_builtins
-from voirdire.evaluate.bench import load_bench
+from voirdire.evaluate.gated_suite import load_gated_suite
 
 CERTIFICATE = "calibrate/certificates/mine/resolved/llm.json"
 
@@ -34,13 +34,15 @@ def test_the_certificate_opens_whole_and_still_opens_the_gate(workspace):
     stored = json.loads((workspace.root / CERTIFICATE).read_text())
     del stored["checksum"]
     assert holds_all_of(to_builtins(read_certificate(workspace.root / CERTIFICATE)), stored)
-    assert [ruling.admitted for ruling in load_bench("s", workspace).rulings] == [True]
+    assert [ruling.admitted for ruling in load_gated_suite("s", workspace).questions["resolved"].rulings] == [
+        True
+    ]
 
 
 def test_a_certificate_from_a_later_release_is_refused(workspace):
     path = workspace.root / CERTIFICATE
     path.write_text(path.read_text().replace('"version": 1', '"version": 3'))
-    assert "Upgrade voirdire" in load_bench("s", workspace).rulings[0].reasons[0]
+    assert "Upgrade voirdire" in load_gated_suite("s", workspace).questions["resolved"].rulings[0].reasons[0]
 
 
 def test_earlier_looks_count(workspace):

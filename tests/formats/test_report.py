@@ -26,4 +26,4 @@ def test_a_later_release_is_compared_with_it(workspace, write):
 
 def test_a_report_from_a_later_voirdire_is_refused(write):
     with pytest.raises(InputError, match="Upgrade voirdire"):
-        read_report(write("report.json", json.dumps({"version": 2})))
+        read_report(write("report.json", json.dumps({"version": 3})))

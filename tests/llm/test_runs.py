@@ -60,7 +60,7 @@ def jsonl(outcomes):
 
 
 def outcomes():
-    resolutions = {name: scored.resolution(judge_counts=True) for _, name, scored in load_run("1").results()}
+    resolutions = {name: scored.said for _, name, scored in load_run("1").results()}
     return {name: said.verdict.outcome if said else "unscored" for name, said in resolutions.items()}
 
 

@@ -112,7 +112,7 @@ def test_the_gate_closes_and_opens_without_a_restart(endpoint, workspace, write)
     def is_admitted(summary):
         return summary["resolution"]["gate"][0]["admitted"]
 
-    (path,) = workspace.certificates.rglob("*.json")
+    (path,) = workspace.certificates.glob("*/*/*.json")
     certificate = read_certificate(path)
     write("calibrate/policy.yaml", "expires_after_days: 1\n")
     with serving(workspace) as service:

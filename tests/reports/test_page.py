@@ -121,7 +121,7 @@ def test_every_chart_has_a_text_alternative_and_legible_text(demo, open_page, wi
 def test_users_text_is_text_everywhere(workspace, write, run, open_report):
     name = "<b onclick=alert(1)>$\\bad{$ {{7*7}}"
     ids = [f"{HOSTILE}{n}" for n in range(80)]
-    talks = [chat(HOSTILE, tool(HOSTILE, HOSTILE, x=HOSTILE), f"{HOSTILE}\x1b", id=id) for id in ids]
+    talks = [chat(HOSTILE, tool(HOSTILE, HOSTILE, x=HOSTILE), f"{id}\x1b", id=id) for id in ids]
     votes = [
         Vote(id, ("pass", "fail")[n % 2], f"{HOSTILE}{rater}") for n, id in enumerate(ids) for rater in "ab"
     ]

@@ -39,7 +39,7 @@ def test_the_report_holds_the_runs_own_figures_and_is_the_same_each_time(cli, ce
     names = ("report.html", "report.md", "report.json", "junit.xml")
     first = [written("1.0", name) for name in names]
     assert printed == json.loads(first[2])
-    assert (printed["version"], printed["runs"]) == (1, [to_builtins(summary)])
+    assert (printed["version"], printed["runs"]) == (2, [to_builtins(summary)])
     assert summary.resolution.corrected_rate.as_percent() in first[1]
     assert "in reports/1.0." in cli("report", "--release", "1.0").text
     assert [written("1.0", name) for name in names] == first
@@ -106,7 +106,7 @@ def test_an_old_release_that_is_run_again_keeps_its_place(gated, run, check_out_
 def test_an_outage_in_between_does_not_hide_a_regression(workspace, certified, run):
     run("1.0", rate=0.8)
     outage = run("1.1", [case(f"c{n}", True, "BROKEN", closed=False) for n in range(50)])
-    assert built(workspace, outage).passed
+    assert [failure.rule for failure in built(workspace, outage).failures] == ["unchecked"]
     (regression,) = built(workspace, run("1.2", rate=0.5)).regressions
     assert regression.before == "1.0"
 
@@ -189,7 +189,7 @@ def test_a_certificate_earned_after_the_run_does_not_seat_its_judge(gated, run, 
     made = voirdire.report("1.0")
     (judge,) = made.examinations[0].judges
     assert (made.passed, judge.decision, judge.in_force, len(judge.caveats)) == (True, "certified", False, 1)
-    assert "| marker | not allowed | 0 |" in written("1.0", "report.md")
+    assert "| marker | may not score | 0 |" in written("1.0", "report.md")
 
 
 def test_a_certificate_on_other_labels_says_so(workspace, certified, run):

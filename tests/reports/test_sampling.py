@@ -6,7 +6,8 @@ import pytest
 import voirdire
 from support.builders import chat, tool
 from support.worlds import Case, case, cases
-from voirdire.evaluate.scored import Said, Scored
+from voirdire.evaluate.question.answer import Said
+from voirdire.evaluate.scored import Scored
 from voirdire.reports import sampling
 from voirdire.reports.excerpts import excerpt
 from voirdire.verdicts import Verdict
@@ -49,7 +50,7 @@ def test_long_messages_that_grow_when_escaped_leave_the_page_under_10_mb(workspa
 def test_a_long_conversation_keeps_its_start_its_end_and_its_first_failing_turn(gated, run, most_bytes):
     lines = [f"message {n}" for n in range(2000)]
     conversation = chat(*lines, *[tool("search", "found") for _ in range(1000)])
-    scored = Scored(1000, first_failure=Said("finder", Verdict("fail", at_turn=700)))
+    scored = Scored(turn_count=1000, first_failure=Said("finder", Verdict("fail", at_turn=700)))
     content = excerpt(conversation, scored, run("1.0", cases(2)).summary, [], most_bytes=most_bytes)
     turns = {turn["number"]: turn["lines"] for turn in json.loads(content)["turns"]}
     assert len(content) <= most_bytes

@@ -103,7 +103,7 @@ def test_markdown_shows_users_text_as_text(workspace, gated, run):
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
     shown = [child.content for child in inline]
-    assert sum(name in each.replace("\N{WORD JOINER}", "") for each in shown) == 3
+    assert sum(name in each.replace("\N{WORD JOINER}", "") for each in shown) == 4
     assert [
         each for each in ("@team", "#12", "://", "www.", "\x1b", "\u202e") if each in "".join(shown)
     ] == []

@@ -7,8 +7,8 @@ import pytest
 from support.builders import chat
 from support.simulating import receptionist, write_hotel
 from voirdire.conversations.plain import write_jsonl
-from voirdire.evaluate.comparison import compare_releases
 from voirdire.llm.client import ModelClient
+from voirdire.reports.comparing import compare_releases
 from voirdire.simulation.engine import trials_of
 from voirdire.simulation.scenario import load_scenario
 from voirdire.simulation.simulate import simulate
@@ -34,7 +34,7 @@ def test_tau_bench_gives_its_published_pass_k(shared):
         )
         for trial in json.loads(path.read_text())
     ]
-    summary = summarise(episodes, None, agents=[], simulators=[], seed=0, repeats=4)
+    summary = summarise(episodes, None, agents=[], simulators=[], seed=0, repeats=4, must_pass=[])
     assert [round(each.value, 3) for each in summary.pass_k] == [0.420, 0.273, 0.220, 0.200]
 
 
@@ -129,7 +129,7 @@ def test_the_same_bot_twice_is_no_improvement_and_the_mended_bot_is(workspace, c
 
     printed = cli("simulate", "--release", "b", "--seed", 1)
     assert max(map(len, printed.stdout.splitlines())) <= 80
-    assert printed.stdout.endswith("Next: voirdire compare releases a b\n")
+    assert printed.stdout.endswith("Next: voirdire report --release b --check\n")
     cli("simulate", "--release", "c", "--agent", "voirdire_shop.bots:mended")
     assert compare_releases("a", "b").decision == "cannot tell"
     assert compare_releases("a", "c").decision == "better"

@@ -7,27 +7,32 @@ from voirdire.conversations.caveats import describe
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.plain import to_record
 from voirdire.encoding import encode
-from voirdire.evaluate.scored import CELL_ACTIONS, Scored
+from voirdire.evaluate.scored import CELL_MEANINGS, Scored
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.remarks import opinions, remarks_by_turn
 
 
 def print_conversation(conversation: Conversation, scored: Scored, run: RunSummary, *, json: bool) -> None:
-    counts = run.resolution.judge_counts
-    said = scored.resolution(judge_counts=counts)
-    cell = scored.cell(run.turns.good_turn_score, judge_counts=counts) if run.turns else None
+    cell = scored.cell(run.turns.good_turn_score) if run.turns else None
     if json:
         scores = {"turn_score": scored.turn_score(), "turn_scores": scored.turn_scores(), "cell": cell}
-        found = {"release": run.release, "resolution": said, **scores, "verdicts": scored}
+        answers = {question: scored.said_on(question) for question in run.questions}
+        found = {
+            "release": run.release,
+            "resolution": scored.said,
+            "questions": answers,
+            **scores,
+            "verdicts": scored,
+        }
         print_json(to_record(conversation) | found)
         return
 
     pieced = ", reconstructed from fragments" if conversation.reconstructed else ""
     say(f"{conversation.id} in release {run.release}: {scored.turn_count} turns{pieced}.", style="bold")
-    for opinion in opinions(scored, judge_counts=counts):
+    for opinion in opinions(scored):
         say(opinion)
     if (score := scored.turn_score()) is not None:
-        say(f"Mean turn score: {score:.1%}{f' ({CELL_ACTIONS[cell]})' if cell else ''}.")
+        say(f"Mean turn score: {score:.1%}{f' ({CELL_MEANINGS[cell]})' if cell else ''}.")
     for caveat in describe(conversation.caveats):
         say(caveat)
     remarks = remarks_by_turn(scored)

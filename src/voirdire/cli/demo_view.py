@@ -9,7 +9,7 @@ from voirdire.cli.output import heading, print_json, say, suggest_next, table
 from voirdire.demo.story import Demo
 from voirdire.demo.tutorial import Inputs
 from voirdire.encoding import to_builtins
-from voirdire.evaluate.scored import CELL_ACTIONS
+from voirdire.evaluate.scored import CELL_MEANINGS
 from voirdire.evaluate.simulation_summary import SimulationSummary
 from voirdire.evaluate.summary import RunSummary
 
@@ -105,10 +105,7 @@ def _print_releases(demo: Demo, *, truth: str) -> None:
 def _print_cells(demo: Demo) -> None:
     heading("5. What to fix: every turn is scored too")
     turns = [release.run.turns for release in demo.releases if release.run.turns]
-    rows = [
-        (f" {action.partition(':')[0]}", *(each.cells[cell] for each in turns))
-        for cell, action in CELL_ACTIONS.items()
-    ]
+    rows = [(f" {meaning}", *(each.cells[cell] for each in turns)) for cell, meaning in CELL_MEANINGS.items()]
     table([" conversations", *(release.run.release for release in demo.releases)], rows)
     latest = demo.releases[-1].run
     name, count = max(latest.findings.items(), key=lambda finding: finding[1])

@@ -19,12 +19,12 @@ def command(
         bool, Option("--certificates-only", help="For a release with no run: report the certificates.")
     ] = False,
     check: Annotated[
-        bool, Option("--check", help="Exit 1 on a lost certificate or a regression beyond noise.")
+        bool, Option("--check", help="Exit 1 if the release breaks a rule, or a rule cannot be checked.")
     ] = False,
     json: options.Json = False,
 ) -> None:
     """Write a release's calibration report as HTML, Markdown, JSON and JUnit XML."""
-    from voirdire.reports import wording
+    from voirdire.reports import headlines, wording
     from voirdire.reports.cautions import cautions
     from voirdire.reports.history import report_folder
     from voirdire.reports.report import report
@@ -39,7 +39,9 @@ def command(
             warn(failure)
     else:
         folder = report_folder(Workspace.at(), release)
-        say(" ".join(wording.headline(made)), style="bold")
+        say(headlines.decision(made), style="bold")
+        for summary in headlines.summaries(made):
+            say(summary.as_text())
         marks = [f"{title}: {text}" for run in made.runs for title, text in cautions(made, run)]
         for line in dict.fromkeys([*wording.failures(made), *marks, *made.notes]):
             say(line, indent=2)

@@ -7,11 +7,13 @@ from itertools import islice, takewhile
 
 from voirdire.cli.output import heading, print_json, say, suggest_next, table, warn
 from voirdire.cli.usage import print_usage
-from voirdire.evaluate.scored import CELL_ACTIONS
-from voirdire.evaluate.store import Run, stored_runs
-from voirdire.evaluate.summary import JudgeResult, Resolution, RunSummary, Turns
+from voirdire.evaluate.question.result import QuestionResult
+from voirdire.evaluate.question.words import certify_command, fallback_note, outcome_name, scorers, unit
+from voirdire.evaluate.scored import CELL_MEANINGS
+from voirdire.evaluate.store import Run
+from voirdire.evaluate.summary import RunSummary, Turns
 from voirdire.stats.bounds import Proportion
-from voirdire.workspace import Workspace
+from voirdire.verdicts import RESOLVED
 
 _MOST_LISTED = 3
 _MOST_SEARCHED = 5000
@@ -21,10 +23,12 @@ def print_run(run: Run, *, json: bool) -> None:
     summary = run.summary
     if json:
         print_json(summary)
-        for entry in takewhile(lambda entry: not entry.admitted, summary.resolution.gate):
-            warn(f"{entry.judge} may not score. {' '.join(entry.reasons)}")
-        if summary.resolution.judge and summary.resolution.withdrawn:
-            warn(f"{summary.resolution.judge.name} was withdrawn. {summary.resolution.withdrawn}")
+        for result in summary.gated:
+            about = "" if result.question == RESOLVED else f" '{result.question}'"
+            for entry in takewhile(lambda entry: not entry.admitted, result.gate):
+                warn(f"{entry.judge} may not score{about}. {' '.join(entry.reasons)}")
+            if result.judge and result.withdrawn:
+                warn(f"{result.judge.name} was withdrawn{about and f' from{about}'}. {result.withdrawn}")
         return
     print_summary(summary)
     _print_example(run)
@@ -37,9 +41,7 @@ def _print_example(run: Run) -> None:
     findings, resolution = run.summary.findings, run.resolution
     commonest = max((name for name in findings if findings[name]), key=findings.__getitem__, default=None)
     for _, id_, scored in islice(run.results(), _MOST_SEARCHED) if resolution.failed else ():
-        said = scored.resolution(judge_counts=resolution.judge_counts)
-        flagged = {name for name, found in (scored.findings or {}).items() if found.outcome == "fail"}
-        if said and said.verdict.outcome == "fail" and (commonest is None or commonest in flagged):
+        if scored.outcome == "fail" and (commonest is None or commonest in scored.flagged_by()):
             heading(f"An unresolved conversation{f' with {commonest}' if commonest else ''}")
             say(f"voirdire show {shlex.quote(id_)} --release {shlex.quote(run.summary.release)}", indent=2)
             return
@@ -52,17 +54,11 @@ def print_summary(summary: RunSummary) -> None:
         f"Release {summary.release}, suite {summary.suite}:"
         f" {summary.conversations:,} conversations{sampled}{partial}."
     )
-    resolution = summary.resolution
-    if resolution.gate or resolution.checks:
-        _print_rates(resolution, simulated=summary.kind == "simulation")
-        _print_scorers(resolution)
-    if resolution.advisory:
-        heading("Advisory: not gated, and in no rate")
-        for result in resolution.advisory:
-            say(
-                f"{result.name} says resolved of {result.pass_rate.as_percent()}. {_accuracy(result)}",
-                indent=2,
-            )
+    for result in summary.questions.values():
+        if result.is_gated:
+            _print_rates(result, has_pass_k=summary.kind == "simulation" and result.question == RESOLVED)
+        if result.is_gated or result.advisory:
+            _print_scorers(result)
     if summary.turns:
         _print_turns(summary.turns)
     if summary.detectors:
@@ -71,55 +67,41 @@ def print_summary(summary: RunSummary) -> None:
     print_usage(summary.usage)
 
 
-def _print_rates(resolution: Resolution, *, simulated: bool) -> None:
-    heading("Resolution")
-    errors = resolution.judge.errors if resolution.judge else 0
-    failures = f"; {errors:,} judge errors" if errors else ""
+def _print_rates(result: QuestionResult, *, has_pass_k: bool) -> None:
+    question = result.question
+    heading("Resolution" if question == RESOLVED else f"Question '{question}', by {unit(result)}")
+    errors = result.judge.errors if result.judge else 0
+    passed, failed = outcome_name(question, "pass"), outcome_name(question, "fail")
     say(
-        f"{resolution.passed:,} resolved, {resolution.failed:,} unresolved,"
-        f" {resolution.unscored:,} unscored{failures}.",
+        f"{result.passed:,} {passed}, {result.failed:,} {failed},"
+        f" {result.unscored:,} unscored{f'; {errors:,} judge errors' if errors else ''}.",
         indent=2,
     )
-    if not simulated:  # pass^1 says it, with the scenario as the unit.
-        say(f"Raw rate:       {resolution.raw_rate.as_percent()}", indent=2)
-    if resolution.unscored and resolution.scored_by and resolution.open_range:
-        low, high = resolution.open_range
+    if not has_pass_k:  # pass^1 says it, with the scenario as the unit.
+        say(f"Raw rate:       {result.raw_rate.as_percent()}", indent=2)
+    if result.unscored and result.scored_by and result.open_range:
+        low, high = result.open_range
         say(f"With unscored:  anywhere from {low:.1%} to {high:.1%}", indent=2)
-    if resolution.withdrawn and resolution.judge:
-        say(f"Judge's raw:    {resolution.judge.pass_rate.as_percent()}", indent=2)
-    corrected = resolution.corrected_rate
-    say(f"Corrected rate: {corrected.as_percent() if corrected else 'none'}", indent=2)
-    say(resolution.correction.note, indent=2)
+    if result.withdrawn and result.judge:
+        say(f"Judge's raw:    {result.judge.pass_rate.as_percent()}", indent=2)
+    say(
+        f"Corrected rate: {result.corrected_rate.as_percent() if result.corrected_rate else 'none'}", indent=2
+    )
+    if result.at_least is not None:
+        say(f"Must reach:     {100 * result.at_least:g}%", indent=2)
+    say(result.correction.note, indent=2)
 
 
-def _print_scorers(resolution: Resolution) -> None:
-    heading("Who scored")
-    seated = resolution.judge.name if resolution.judge else None
-    for entry in resolution.gate:
-        reasons = " ".join(entry.reasons)
-        if entry.judge != seated:
-            say(f"{entry.judge}: may not score. {reasons}", indent=2)
-            continue
-        scored = resolution.scored_by.get(entry.judge, 0)
-        standing = (
-            f"withdrawn. {resolution.withdrawn}"
-            if resolution.withdrawn
-            else f"certified, scored {scored:,}. {reasons}"
-        )
-        say(f"{entry.judge}: {standing}", indent=2)
-        break  # Those after it were not needed.
-    if resolution.stages:
-        stages = ", ".join(f"{name} {answers:,}" for name, answers in resolution.stages.items())
+def _print_scorers(result: QuestionResult) -> None:
+    heading("Who scored" if result.question == RESOLVED else f"Who scored '{result.question}'")
+    for scorer in scorers(result):
+        scored = f", scored {scorer.scored:,}" if scorer.standing in ("certified", "check") else ""
+        say(f"{scorer.name}: {scorer.standing}{scored}. {scorer.why}", indent=2)
+    if result.stages:
+        stages = ", ".join(f"{name} {answers:,}" for name, answers in result.stages.items())
         say(f"Answers by stage: {stages}.", indent=2)
-    if resolution.gate and (seated is None or resolution.withdrawn):
-        fallback = (
-            "The run fell back to the checks." if resolution.checks else "The suite has no fallback checks."
-        )
-        say(fallback, indent=2)
-    for check in resolution.checks:
-        if check.name != seated:
-            scored = resolution.scored_by.get(check.name, 0)
-            say(f"{check.name}: check, scored {scored:,}. {_accuracy(check)}", indent=2)
+    if note := fallback_note(result):
+        say(note, indent=2)
 
 
 def _print_turns(turns: Turns) -> None:
@@ -132,20 +114,19 @@ def _print_turns(turns: Turns) -> None:
     passing = ", ".join(f"{c.name} {'no verdict' if rate is None else f'{rate:.1%}'}" for c, rate in rates)
     say(f"Turns that pass: {passing}.", indent=2)
     for result in turns.judges:
-        say(f"{result.name}: {_accuracy(result)}", indent=2)
+        say(f"{result.name}: {result.accuracy_text}", indent=2)
     if any(turns.cells.values()):
         say()
-        rows = [
-            (cell.replace("-", ", "), CELL_ACTIONS[cell], f"{count:,}") for cell, count in turns.cells.items()
-        ]
-        table(["cell", "what it means", "count"], rows, left=2)
+        table(
+            ["conversations", "count"], [(CELL_MEANINGS[cell], f"{n:,}") for cell, n in turns.cells.items()]
+        )
 
 
 def _print_diagnosis(summary: RunSummary) -> None:
     heading("Diagnosis")
     for result in sorted(summary.detectors, key=lambda each: -each.failed):
-        read = result.passed + result.failed + result.abstained + result.errors
-        say(f"{result.name}: flagged {result.failed:,} of {read:,}. {_accuracy(result)}", indent=2)
+        read = result.asked
+        say(f"{result.name}: flagged {result.failed:,} of {read:,}. {result.accuracy_text}", indent=2)
     if common := Counter(summary.first_failing_turns).most_common(_MOST_LISTED):
         turns = ", ".join(f"turn {turn} ({times:,})" for turn, times in common)
         say(f"First failing turn, most often: {turns}.", indent=2)
@@ -164,16 +145,14 @@ def _print_notes(summary: RunSummary) -> None:
         say(note, indent=2)
 
 
-def _accuracy(result: JudgeResult) -> str:
-    return " ".join(each.as_text() for each in result.accuracy) or "Not calibrated."
-
-
 def next_step(summary: RunSummary) -> str:
-    resolution, release = summary.resolution, shlex.quote(summary.release)
-    if resolution.gate and resolution.judge is None and summary.provenance.gold:
-        judges = " ".join(shlex.quote(entry.judge) for entry in resolution.gate)
-        return f"voirdire certify {judges} --gold {shlex.quote(summary.provenance.gold)}"
-    others = [run.summary for run in stored_runs(Workspace.at()) if run.summary.release != summary.release]
-    if earlier := [other.release for other in others if other.kind == summary.kind]:
-        return f"voirdire compare releases {shlex.quote(earlier[-1])} {release}"
-    return f"voirdire report --release {release}"
+    for result in summary.gated:
+        if (
+            result.gate
+            and result.judge is None
+            and result.gold
+            and result.gold_digest
+            and not result.had_outage
+        ):
+            return certify_command([entry.judge for entry in result.gate], result.gold, result.question)
+    return f"voirdire report --release {shlex.quote(summary.release)} --check"

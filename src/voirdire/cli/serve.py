@@ -8,6 +8,7 @@ from voirdire.cli.read_options import with_read_options
 from voirdire.conversations.options import ReadOptions
 from voirdire.errors import InputError
 from voirdire.online.settings import Settings
+from voirdire.verdicts import RESOLVED
 
 if TYPE_CHECKING:
     from voirdire.online.planning import SamplingPlan
@@ -80,15 +81,21 @@ def command(
 def _announce(service: "Service", *, json: bool) -> None:
     import sys
 
-    bench = service.bench
+    gates = service.suite.questions
     if json:
-        print_json({"url": service.url, "suite": bench.name, "judge": bench.seated and bench.seated[0].name})
+        judges = {name: gate.admitted.judge.name if gate.admitted else None for name, gate in gates.items()}
+        print_json(
+            {"url": service.url, "suite": service.suite.name, "judge": judges[RESOLVED], "judges": judges}
+        )
     else:
-        say(f"Serving the suite '{bench.name}' at {service.url}", style="bold")
-        for ruling in bench.rulings:
-            say(f"{ruling.judge}: {'admitted.' if ruling.admitted else ' '.join(ruling.reasons)}", indent=2)
-        if bench.scores_resolution and not bench.seated:
-            say("No judge is admitted, so only checks score resolution.", indent=2)
+        say(f"Serving the suite '{service.suite.name}' at {service.url}", style="bold")
+        for name, gate in gates.items():
+            for ruling in gate.rulings:
+                standing = "admitted." if ruling.admitted else " ".join(ruling.reasons)
+                say(f"{ruling.judge}{'' if name == RESOLVED else f', for {name}'}: {standing}", indent=2)
+            if gate.judges and not gate.admitted:
+                subject = "resolution" if name == RESOLVED else f"'{name}'"
+                say(f"No judge is admitted, so only checks score {subject}.", indent=2)
         say("Results are at /report, /v1/summary and /metrics. Ctrl-C stops it.")
         suggest_next(
             f"export OTEL_EXPORTER_OTLP_ENDPOINT={service.url} OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"

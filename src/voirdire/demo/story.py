@@ -13,7 +13,7 @@ from voirdire.conversations.model import Conversation
 from voirdire.conversations.plain import write_jsonl
 from voirdire.demo.folder import claim
 from voirdire.errors import InputError
-from voirdire.evaluate.comparison import ReleaseComparison, compare_releases
+from voirdire.evaluate.comparison import ReleaseComparison
 from voirdire.evaluate.runner import run
 from voirdire.evaluate.simulation_summary import SimulationSummary
 from voirdire.evaluate.store import Run
@@ -22,6 +22,7 @@ from voirdire.goldsets.card import Card
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
+from voirdire.reports.comparing import compare_releases
 from voirdire.reports.history import report_folder
 from voirdire.reports.report import report
 from voirdire.simulation.simulate import simulate

@@ -1,170 +1,152 @@
-"""Is one release better than another?"""
+"""Is one release better than another? Whether two runs can be compared is decided here."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from voirdire.evaluate.store import load_run, stored_runs
-from voirdire.evaluate.summary import Basis, Resolution, RunKind, RunSummary
-from voirdire.stats.bounds import Proportion
-from voirdire.stats.correction import corrected_difference, difference, rogan_gladen
+from voirdire.evaluate.failure import Failure
+from voirdire.evaluate.question.change import (
+    Decision,
+    Obstacle,
+    QuestionChange,
+    change_between,
+    not_comparable,
+)
+from voirdire.evaluate.question.result import QuestionResult
+from voirdire.evaluate.scenario_falls import ScenarioFall, scenario_falls
+from voirdire.evaluate.summary import RunKind, RunSummary
+from voirdire.stats.bounds import holm
 from voirdire.stats.estimate import Estimate
-from voirdire.stats.repeats import paired_difference
-from voirdire.workspace import Workspace, WorkspaceLike
+from voirdire.verdicts import RESOLVED
 
-Answer = Literal["better", "worse", "cannot tell"]
-
-_NOT_COMPARABLE = Estimate.undefined("not comparable")
+_ALPHA = 0.025
+"""On each side, so that for one question it is the rule that the 95% interval excludes zero."""
 
 
 class ReleaseComparison(Struct, frozen=True, kw_only=True):
-    """`decision` and `difference` are of `after` against `before`."""
+    """`after` against `before`. The figures down to `reasons` are those of the first question."""
 
     before: str
     after: str
     kind: RunKind
-    decision: Answer
+    decision: Decision
+    """Worse if any question or scenario is, and else better if any question is."""
     difference: Estimate
     corrected: bool
-    """The rates and their difference are corrected for the scorer's errors."""
     before_rate: Estimate
     after_rate: Estimate
     reasons: list[str]
+    suite: str
+    questions: dict[str, QuestionChange]
+    """Those that both runs gate."""
+    scenarios: list[ScenarioFall] = []
+    """Those that succeeded less often than before, the surest first."""
+    failures: list[Failure] = []
+    """What fails the later release."""
+    others: "list[ReleaseComparison]" = []
+    """From `compare_releases`: those of the two releases' other kinds of run and other suites."""
 
 
-class _Change(NamedTuple):
-    difference: Estimate
-    corrected_rates: list[Estimate] | None
-    reasons: list[str]
+def baseline_for(run: RunSummary, earlier: Iterable[RunSummary]) -> RunSummary | None:
+    """The latest that has a result on all that `run` has, so that one bad run does not hide a regression."""
+
+    def fitness(other: RunSummary) -> tuple[bool, bool]:
+        shared = [other.questions[each.question] for each in run.gated if each.question in other.questions]
+        sound = all(old.is_sound for old in shared if old.is_gated and run.questions[old.question].is_sound)
+        return not other.is_spoiled, sound
+
+    return max(reversed(list(earlier)), key=fitness, default=None)
 
 
-def compare_releases(
-    before: str, after: str, *, kind: RunKind | None = None, workspace: WorkspaceLike = None
+def compare_runs(pairs: Sequence[tuple[RunSummary, RunSummary]]) -> list[ReleaseComparison]:
+    """A comparison for each earlier and later run. All their questions are corrected together (Holm)."""
+    changes = [
+        {name: _change(before, after, name) for name in _shared_questions(before, after)}
+        for before, after in pairs
+    ]
+    tested = [(each, name) for each in changes for name in each if each[name].p_value is not None]
+    sides: tuple[tuple[Decision, int], ...] = (("worse", -1), ("better", 1))
+    for decision, sign in sides:
+        adjusted = holm([_p_value_towards(sign, each[name]) for each, name in tested])
+        for (each, name), p_value in zip(tested, adjusted, strict=True):
+            if p_value < _ALPHA:
+                each[name] = replace(each[name], decision=decision)
+    return [
+        _comparison(*pair, changed, falls, len(tested))
+        for pair, changed, falls in zip(pairs, changes, scenario_falls(pairs), strict=True)
+    ]
+
+
+def _shared_questions(before: RunSummary, after: RunSummary) -> list[str]:
+    earlier = {result.question for result in before.gated}
+    return [result.question for result in after.gated if result.question in earlier] or [RESOLVED]
+
+
+def _change(before: RunSummary, after: RunSummary, question: str) -> QuestionChange:
+    old, new = before.questions[question], after.questions[question]
+    if obstacle := obstacle_in(after, new) or obstacle_in(before, old):
+        return not_comparable(old, new, *obstacle)
+    return change_between(old, new)
+
+
+def obstacle_in(run: RunSummary, result: QuestionResult) -> tuple[Obstacle, str] | None:
+    """Why this run says nothing of its release on one question."""
+    if not run.complete:
+        return "stopped", f"The run of {run.release} stopped early. Run it again to finish it."
+    if result.had_outage:
+        return (
+            "outage",
+            f"The judge failed too often on {run.release}, and an outage is no change. Run it again.",
+        )
+    if not result.is_sound:
+        asked = "resolution" if result.question == RESOLVED else f"'{result.question}'"
+        return "unscored", f"No conversation of {run.release} was scored for {asked}."
+    return None
+
+
+def _p_value_towards(sign: int, change: QuestionChange) -> float:
+    on_that_side = (change.difference.value or 0) * sign > 0
+    return change.p_value if on_that_side and change.p_value is not None else 1.0
+
+
+def _comparison(
+    before: RunSummary,
+    after: RunSummary,
+    changes: dict[str, QuestionChange],
+    falls: list[ScenarioFall],
+    tested: int,
 ) -> ReleaseComparison:
-    """Compare the latest runs of two releases: those of logs, or of simulations if either has no other."""
-    place = Workspace.at(workspace)
-    kinds = [{run.summary.kind for run in stored_runs(place, release)} for release in (before, after)]
-    kind = kind or ("simulation" if {"simulation"} in kinds and all(kinds) else None)
-    return compare_runs(
-        *(load_run(release, kind=kind, workspace=place).summary for release in (before, after))
-    )
-
-
-def compare_runs(before: RunSummary, after: RunSummary) -> ReleaseComparison:
-    old, new = before.resolution, after.resolution
-    obstacle = _obstacle(before) or _obstacle(after)
-    change, corrected, reasons = _Change(_NOT_COMPARABLE, None, [obstacle]) if obstacle else _change(old, new)
-    decision: Answer = "cannot tell"
-    if limits := change.limits():
-        _, low, high = limits
-        decision = "better" if low > 0 else "worse" if high < 0 else "cannot tell"
-        if decision == "cannot tell":
-            traffic = "labels" if _both_ppi(old, new) else "conversations"
-            more = "scenarios" if after.kind == "simulation" else traffic
-            reasons.append(f"The interval includes no change. More {more} would narrow it.")
-    rates = corrected or [each.basis.passed_of_scored.estimate(if_empty="none") for each in (old, new)]
+    changes = {name: _explained(change, before, after, name, tested) for name, change in changes.items()}
+    decisions = {change.decision for change in changes.values()}
+    worse = "worse" in decisions or any(fall.beyond_chance for fall in falls)
+    first = next(iter(changes.values()))
     return ReleaseComparison(
         before=before.release,
         after=after.release,
         kind=after.kind,
-        decision=decision,
-        difference=change,
-        corrected=corrected is not None,
-        before_rate=rates[0],
-        after_rate=rates[1],
-        reasons=reasons,
+        decision="worse" if worse else "better" if "better" in decisions else "cannot tell",
+        difference=first.difference,
+        corrected=first.corrected,
+        before_rate=first.before_rate,
+        after_rate=first.after_rate,
+        reasons=first.reasons,
+        suite=after.suite,
+        questions=changes,
+        scenarios=falls,
     )
 
 
-def _obstacle(run: RunSummary) -> str | None:
-    if not run.complete:
-        return f"The run of {run.release} stopped early. Run it again to finish it."
-    if run.resolution.basis.outage:
-        return f"The judge failed too often on {run.release}, and an outage is no change. Run it again."
-    if not run.resolution.basis.passed_of_scored.count:
-        return f"No conversation of {run.release} was scored for resolution."
-    return None
-
-
-def _both_ppi(old: Resolution, new: Resolution) -> bool:
-    return old.correction.method == new.correction.method == "ppi"
-
-
-def _change(old: Resolution, new: Resolution) -> _Change:
-    own_rates = [each.corrected_rate for each in (old, new) if each.corrected_rate]
-    if len(own_rates) == 2 and _both_ppi(old, new):
-        how = "Each rate is corrected with labels on its own conversations."
-        return _Change(difference(*own_rates), own_rates, [how])
-    if old.basis.fingerprint != new.basis.fingerprint:
-        scorers = ", then ".join(", ".join(each.basis.scorers) for each in (old, new))
-        who = f"The scorers differ ({scorers}) or were edited."
-        if len(own_rates) == 2 and not any(rate.note for rate in own_rates):
-            how = "Each rate is corrected for its own scorer's errors, assuming that they carry over."
-            return _Change(difference(*own_rates), own_rates, [who, how])
-        advice = "Raw rates from different scorers are never compared: run both releases with one suite."
-        return _Change(_NOT_COMPARABLE, None, [who, advice])
-
-    sensitivity, specificity = new.correction.sensitivity, new.correction.specificity
-    if sensitivity and specificity and old.correction.sensitivity:
-        # Worked out afresh: the earlier run may have had fewer labels, or either run labels of its own.
-        error_rates = {"sensitivity": sensitivity, "specificity": specificity}
-        rates = [rogan_gladen(each.basis.passed, **error_rates) for each in (old, new)]
-        raw, notes = _raw_change(old.basis, new.basis, of_scored=False)
-        if not new.correction.unscored_by_class and (shift := _scored_shift(old.basis, new.basis)):
-            raw = _leaving_open(raw, shift)
-            notes.append(
-                f"{_shift_text(old.basis, new.basis)}, and the interval allows for those either way."
-            )
-        notes += dict.fromkeys(f"But {rate.note}." for rate in rates if rate.note)
-        how = "Both rates are corrected with the same error rates, assuming that they hold for both releases."
-        return _Change(corrected_difference(raw, **error_rates), rates, [how, *notes])
-    return _uncorrected_change(old.basis, new.basis)
-
-
-def _scored_share(basis: Basis) -> Estimate:
-    return Proportion.of(basis.passed_of_scored.count, basis.passed.count).estimate()
-
-
-def _scored_shift(old: Basis, new: Basis) -> float | None:
-    """The change in the share of conversations that were scored, if it is more than chance."""
-    shift, low, high = difference(_scored_share(old), _scored_share(new)).limits() or (0, 0, 0)
-    return shift if low > 0 or high < 0 else None
-
-
-def _shift_text(old: Basis, new: Basis) -> str:
-    before, after = (_scored_share(basis).value for basis in (old, new))
-    return f"The share that was scored went from {before:.0%} to {after:.0%}"
-
-
-def _leaving_open(raw: Estimate, shift: float) -> Estimate:
-    """Unscored conversations count as no pass, so a `shift` in their share may be that much of `raw`."""
-    if (limits := raw.limits()) is None:
-        return raw
-    change, low, high = limits
-    return Estimate(change, low - max(shift, 0), high - min(shift, 0))
-
-
-def _uncorrected_change(old: Basis, new: Basis) -> _Change:
-    if _scored_shift(old, new):
-        why = f"{_shift_text(old, new)}, so the raw rates are of different things."
-        return _Change(_NOT_COMPARABLE, None, [why])
-    raw, notes = _raw_change(old, new, of_scored=True)
-    how = "These are raw rates from the same scorer, whose errors are not corrected for."
-    return _Change(raw, None, [how, *notes])
-
-
-def _raw_change(old: Basis, new: Basis, *, of_scored: bool) -> tuple[Estimate, list[str]]:
-    if not old.scenarios or not new.scenarios:
-        shares = (basis.passed_of_scored if of_scored else basis.passed for basis in (old, new))
-        return difference(*(share.estimate() for share in shares)), []
-    rates = [
-        {
-            name: passed / size
-            for name, (passed, scored, runs) in basis.scenarios.items()
-            if (size := scored if of_scored else runs)
-        }
-        for basis in (old, new)
-    ]
-    shared = sorted(rates[0].keys() & rates[1].keys())
-    notes = [f"The difference is paired over the {len(shared)} scenarios that both releases ran."]
-    return paired_difference(*([rate[name] for name in shared] for rate in rates)), notes
+def _explained(
+    change: QuestionChange, before: RunSummary, after: RunSummary, question: str, tested: int
+) -> QuestionChange:
+    """With why it cannot be told, if it cannot."""
+    if change.decision != "cannot tell" or (limits := change.difference.limits()) is None:
+        return change
+    labelled = all(run.questions[question].correction.method == "ppi" for run in (before, after))
+    more = "scenarios" if after.kind == "simulation" else "labels" if labelled else "conversations"
+    if limits[1] > 0 or limits[2] < 0:
+        why = f"With {tested} rates tested together, a change of this size could be chance."
+    else:
+        why = "The interval includes no change."
+    return replace(change, reasons=[*change.reasons, f"{why} More {more} would narrow it."])

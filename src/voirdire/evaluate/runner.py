@@ -12,22 +12,22 @@ from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.conversations.logs import Logs, Sources
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
+from voirdire.conversations.summary import ReadSummary
 from voirdire.encoding import hash_fraction
 from voirdire.errors import InputError, StoppedError
-from voirdire.evaluate.bench import Bench, load_bench
 from voirdire.evaluate.cluster import open_models
+from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.scorer import Scorer
 from voirdire.evaluate.simulation_summary import SimulationSummary
 from voirdire.evaluate.store import Run, RunWriter, release_folder
 from voirdire.evaluate.summarising import summarise
-from voirdire.evaluate.summary import UNTAGGED, RunSummary
+from voirdire.evaluate.summary import UNTAGGED, Notice, RunSummary
 from voirdire.evaluate.tally import Tallier
 from voirdire.judges.base import Context
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
 from voirdire.progress import progress_bar
-from voirdire.verdicts import Verdict
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -52,10 +52,10 @@ class Job:
     concurrency: int = DEFAULT_CONCURRENCY
     sample: float = 1.0
     total: int | None = None
-    warnings: Callable[[], Sequence[str]] = field(default=tuple)
+    warnings: Callable[[], Sequence[str | Notice]] = field(default=tuple)
     """Called once the conversations have been read."""
-    simulation: Callable[[dict[str, Verdict | None]], SimulationSummary] | None = None
-    """Makes it a simulation. It gets the resolution verdict of each conversation, by id."""
+    simulation: Callable[[dict[str, Scored]], SimulationSummary] | None = None
+    """Makes it a simulation. It gets the verdicts on each conversation, by id."""
 
 
 def run(
@@ -76,19 +76,19 @@ def run(
     `logs` and the other keywords are those of `read`. After a stop, the same call pays only for what is left.
     With `scheduler`, an address, or `workers`, a number of processes to start here, it runs on Dask.
     """
-    bench, conversations = _prepare(logs, suite, sample, Workspace.at(workspace), ReadOptions(**reading))
+    gated, conversations = _prepare(logs, suite, sample, Workspace.at(workspace), ReadOptions(**reading))
     named = [str(source) if isinstance(source, str | PathLike) else type(source).__name__ for source in logs]
     job = Job(
         release=release,
         sources=repr([named, sample, sorted(reading.items())]),
         concurrency=concurrency,
         sample=sample,
-        warnings=lambda: conversations.summary.warnings,
+        warnings=lambda: _reading_warnings(conversations.summary),
     )
 
     async def work() -> Run:
         async with open_models(
-            bench.workspace,
+            gated.workspace,
             concurrency=concurrency,
             budget=budget,
             batch=batch,
@@ -96,7 +96,7 @@ def run(
             workers=workers,
         ) as (models, cluster):
             return await score_run(
-                sampled(_read(conversations, cluster), sample), bench, models, job, cluster
+                sampled(_read(conversations, cluster), sample), gated, models, job, cluster
             )
 
     return run_blocking(work())
@@ -106,12 +106,12 @@ def estimate_run(
     *logs: Sources, suite: str, sample: float = 1.0, workspace: WorkspaceLike = None, **reading: Any
 ) -> dict[str, Usage]:
     """By judge, what the calls of `run` that are not yet cached would take. It makes none."""
-    bench, conversations = _prepare(logs, suite, sample, Workspace.at(workspace), ReadOptions(**reading))
+    gated, conversations = _prepare(logs, suite, sample, Workspace.at(workspace), ReadOptions(**reading))
 
     async def work() -> dict[str, Usage]:
-        async with ModelClient(bench.workspace, dry_run=True) as models:
-            await bench.with_models_only().after_canary(models)
-            scorer, context = Scorer(bench.with_models_only()), Context(models)
+        async with ModelClient(gated.workspace, dry_run=True) as models:
+            await gated.with_models_only().after_canary(models)
+            scorer, context = Scorer(gated.with_models_only()), Context(models)
             for conversation in sampled(conversations, sample):
                 await scorer.score(conversation, context)
             return models.usage
@@ -121,11 +121,16 @@ def estimate_run(
 
 def _prepare(
     logs: Sequence[Sources], suite: str, sample: float, workspace: Workspace, reading: ReadOptions
-) -> tuple[Bench, Logs]:
+) -> tuple[GatedSuite, Logs]:
     if not 0 < sample <= 1:
         raise InputError(f"a sample is above 0 and at most 1, and this is {sample:g}.", "For 10%, write 0.1.")
-    bench = load_bench(suite, workspace)
-    return bench, Logs(list(logs), reading, whole=bench.scores_resolution)
+    gated = load_gated_suite(suite, workspace)
+    return gated, Logs(list(logs), reading, whole=gated.needs_whole_conversations)
+
+
+def _reading_warnings(read: ReadSummary) -> list[str | Notice]:
+    skipped = Notice("skipped", f"Records that could not be read, and were skipped: {read.skipped:,}.")
+    return [skipped if text == skipped.text else text for text in read.warnings]
 
 
 def _read(logs: Logs, cluster: "Cluster | None") -> Iterable[Conversation]:
@@ -149,16 +154,16 @@ def sampled(conversations: Iterable[Conversation], share: float) -> Iterator[Con
 
 async def score_run(
     conversations: Iterable[Conversation],
-    bench: Bench,
+    gated: GatedSuite,
     models: ModelClient,
     job: Job,
     cluster: "Cluster | None" = None,
 ) -> Run:
     """Score and store. `models` is open already, so that a simulation's calls share its budget."""
     release = UNTAGGED if job.release is None else job.release
-    folder = release_folder(bench.workspace, release)
-    bench = await bench.after_canary(models)
-    tallier = Tallier(bench, simulated=job.simulation is not None)
+    folder = release_folder(gated.workspace, release)
+    gated = await gated.after_canary(models)
+    tallier = Tallier(gated, simulated=job.simulation is not None)
     simulated: dict[str, Scored] = {}
     stopped = None
     with (
@@ -177,20 +182,20 @@ async def score_run(
             if cluster:
                 from voirdire.evaluate.cluster.scoring import score_on_workers
 
-                await score_on_workers(cluster, conversations, bench, keep)
+                await score_on_workers(cluster, conversations, gated, keep)
             else:
-                await Scorer(bench).score_all(conversations, Context(models), keep, limit=job.concurrency)
+                await Scorer(gated).score_all(conversations, Context(models), keep, limit=job.concurrency)
         except StoppedError as error:
             # A file that cannot be written leaves no room for this one.
-            if error.file or not tallier.tally.profiles:
+            if error.file or not tallier.tally.conversations:
                 raise
             stopped = error
         await models.submit()  # Stops here, storing nothing, while a batch holds some of the answers.
-        if not tallier.tally.profiles:
+        if not tallier.tally.conversations:
             raise InputError("there is no conversation to score.", "Check the logs with: voirdire read LOGS")
         summary = await summarise(
             tallier.tally,
-            bench,
+            gated,
             release=release,
             kind="simulation" if job.simulation else "logs",
             complete=stopped is None,
@@ -199,7 +204,8 @@ async def score_run(
             warnings=job.warnings(),
         )
         if job.simulation and not stopped:
-            summary = _with_simulation(summary, job.simulation(_resolutions(simulated, summary)))
+            counted = {id_: each.withdraw_judges(summary.withdrawn) for id_, each in simulated.items()}
+            summary = _with_simulation(summary, job.simulation(counted))
         stored = writer.finish(summary, sources=job.sources)
     if stopped:
         raise RunStoppedError(stopped, stored) from stopped
@@ -210,13 +216,5 @@ def _with_simulation(summary: RunSummary, simulation: SimulationSummary) -> RunS
     """Where the raw rate is pass^1, it takes that interval, so that one number has one."""
     raw, pass_1 = summary.resolution.raw_rate.value, next(iter(simulation.pass_k), None)
     if pass_1 and raw is not None and pass_1.value is not None and math.isclose(raw, pass_1.value):
-        summary = replace(summary, resolution=replace(summary.resolution, raw_rate=pass_1))
+        summary = summary.with_result(replace(summary.resolution, raw_rate=pass_1))
     return replace(summary, simulation=simulation)
-
-
-def _resolutions(simulated: dict[str, Scored], summary: RunSummary) -> dict[str, Verdict | None]:
-    said = {
-        id_: scored.resolution(judge_counts=summary.resolution.judge_counts)
-        for id_, scored in simulated.items()
-    }
-    return {id_: each.verdict if each else None for id_, each in said.items()}

@@ -1,44 +1,29 @@
 """All that a suite said about one conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Literal
 
-from msgspec import Struct
-
-from voirdire.verdicts import Verdict
+from voirdire.evaluate.question.answer import Answer, Said
+from voirdire.verdicts import RESOLVED, Verdict
 
 Cell = Literal["high-unresolved", "low-unresolved", "low-resolved", "high-resolved"]
 
-CELL_ACTIONS: dict[Cell, str] = {
-    "high-unresolved": "sounds good, fixes nothing: the prompt lacks resolution steps",
-    "low-unresolved": "broken: debug from the trace",
-    "low-resolved": "fix tone, not flow",
-    "high-resolved": "a good baseline",
+CELL_MEANINGS: dict[Cell, str] = {
+    "high-unresolved": "good replies, but not resolved",
+    "low-unresolved": "poor replies, and not resolved",
+    "low-resolved": "resolved, with poor replies",
+    "high-resolved": "resolved, with good replies",
 }
 """The most urgent first."""
 
 
-class Said(Struct, frozen=True, gc=False):
-    """A verdict, and who gave it."""
-
-    by: str
-    verdict: Verdict
-
-
-class Scored(Struct, omit_defaults=True, gc=False):
-    """Both the judge's and the check's verdict are kept: a run may yet show that the judge cannot count."""
+class Scored(Answer, omit_defaults=True, kw_only=True, gc=False):
+    """It is itself the answer on resolution, which every suite has."""
 
     turn_count: int
-    judge: Said | None = None
-    """From the judge that the gate admitted."""
-    check: Said | None = None
-    """From the first check that applied."""
-    check_errors: tuple[Said, ...] = ()
-    """From the checks before it that could not be evaluated."""
-    model_change: str | None = None
-    """Set when a model answered that the certificate does not cover."""
-    advisory: dict[str, Verdict] | None = None
+    questions: dict[str, list[Answer]] | None = None
+    """The answers on the other questions."""
     turns: dict[str, Sequence[Verdict]] | None = None
     """By judge: a verdict per turn and criterion."""
     findings: dict[str, Verdict] | None = None
@@ -47,11 +32,47 @@ class Scored(Struct, omit_defaults=True, gc=False):
     """From a judge of the first failing turn or, without one, the detector that flags the earliest turn."""
     reconstructed: bool = False
 
-    def resolution(self, *, judge_counts: bool = True) -> Said | None:
-        """The verdict that counts, or None if the conversation is unscored."""
-        if judge_counts and self.judge and self.judge.verdict.answered:
-            return self.judge
-        return self.check
+    def answers(self, question: str) -> Sequence[Answer]:
+        """One for a question about the conversation, and one for each turn for a question about turns."""
+        return (self,) if question == RESOLVED else (self.questions or {}).get(question, ())
+
+    def all_answers(self) -> Iterator[tuple[str, Answer]]:
+        for question in (RESOLVED, *(self.questions or ())):
+            for answer in self.answers(question):
+                yield question, answer
+
+    def said_on(self, question: str) -> Said | None:
+        """The verdict that counts for the whole conversation. Of its turns, that is the first that fails."""
+        answers = self.answers(question)
+        for outcome in ("fail", "unscored", "pass"):
+            for answer in answers:
+                if answer.outcome == outcome:
+                    return answer.said
+        return None
+
+    def withdraw_judges(self, questions: Iterable[str]) -> "Scored":
+        for question in questions:
+            for answer in self.answers(question):
+                answer.withdrawn = True
+        return self
+
+    def ungated_verdicts(self) -> Iterator[tuple[str, Verdict]]:
+        """Of detectors and judges of turns, each with its judge's name."""
+        yield from (self.findings or {}).items()
+        for name, verdicts in (self.turns or {}).items():
+            for verdict in verdicts:
+                yield name, verdict
+
+    def errors(self) -> Iterator[Said]:
+        """The failures of all but the checks."""
+        for _, answer in self.all_answers():
+            if answer.judge and answer.judge.verdict.outcome == "error" and not answer.model_change:
+                yield answer.judge
+            yield from (Said(*each) for each in (answer.advisory or {}).items() if each[1].outcome == "error")
+        yield from (Said(*each) for each in self.ungated_verdicts() if each[1].outcome == "error")
+
+    def flagged_by(self) -> list[str]:
+        return [name for name, found in (self.findings or {}).items() if found.outcome == "fail"]
 
     def turn_scores(self) -> dict[int, float]:
         """For each turn, the share of its answered criteria that it passed.
@@ -77,9 +98,8 @@ class Scored(Struct, omit_defaults=True, gc=False):
     def turn_score(self) -> float | None:
         return fmean(scores.values()) if self.turns and (scores := self.turn_scores()) else None
 
-    def cell(self, good_turn_score: float, *, judge_counts: bool = True) -> Cell | None:
-        said = self.resolution(judge_counts=judge_counts)
-        return cell_of(is_high(self.turn_score(), good_turn_score), said.verdict.outcome if said else None)
+    def cell(self, good_turn_score: float) -> Cell | None:
+        return cell_of(is_high(self.turn_score(), good_turn_score), self.outcome)
 
 
 def is_high(turn_score: float | None, good_turn_score: float) -> bool | None:

@@ -109,6 +109,15 @@ class Breakdown(Struct, frozen=True):
     error: str
 
 
+class MustPass(Struct, frozen=True):
+    """How a scenario that must pass did on one question. A repeat that could not be scored has not passed."""
+
+    scenario: str
+    question: str
+    missed: int
+    repeats: int
+
+
 class SimulationSummary(Struct, frozen=True):
     """Conversations that a simulator error ended are in `stop_reasons` and `errors`, and nowhere else."""
 
@@ -128,3 +137,4 @@ class SimulationSummary(Struct, frozen=True):
     fidelity: Fidelity
     errors: list[Breakdown]
     """The first few of each kind."""
+    must_pass: list[MustPass] = []

@@ -16,8 +16,10 @@ from filelock import FileLock, Timeout
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest, encode, to_builtins
 from voirdire.errors import InputError, suggest
+from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.scored import Scored
-from voirdire.evaluate.summary import FORMAT_VERSION, Resolution, RunKind, RunSummary
+from voirdire.evaluate.summary import FORMAT_VERSION, UPGRADES, RunKind, RunSummary
+from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace, WorkspaceLike
 from voirdire.workspace.database import open_database, storage_errors, transaction
 from voirdire.workspace.files import decode_stored, file_name
@@ -47,14 +49,19 @@ class Run:
     path: Path
 
     @property
-    def resolution(self) -> Resolution:
+    def resolution(self) -> QuestionResult:
         return self.summary.resolution
+
+    @property
+    def questions(self) -> dict[str, QuestionResult]:
+        return self.summary.questions
 
     def results(self) -> Iterator[tuple[int, str, Scored]]:
         """The position, id and verdicts of each conversation, in the order of the input."""
+        withdrawn = self.summary.withdrawn
         with _reading(self.path) as database:
             for position, id_, scored in database.execute("SELECT position, id, scored FROM conversations"):
-                yield position, id_, _decode_scored(scored)
+                yield position, id_, _decode_scored(scored).withdraw_judges(withdrawn)
 
     def conversations(self) -> Iterator[Conversation]:
         with _reading(self.path) as database:
@@ -62,11 +69,12 @@ class Run:
                 yield _decode_conversation(conversation)
 
     def at(self, positions: list[int]) -> Iterator[tuple[Conversation, Scored]]:
+        withdrawn = self.summary.withdrawn
         with _reading(self.path) as database:
             for position in positions:
                 query = "SELECT conversation, scored FROM conversations WHERE position = ?"
                 conversation, scored = database.execute(query, [position]).fetchone()
-                yield _decode_conversation(conversation), _decode_scored(scored)
+                yield _decode_conversation(conversation), _decode_scored(scored).withdraw_judges(withdrawn)
 
     def find(self, conversation_id: str) -> tuple[Conversation, Scored] | None:
         with _reading(self.path) as database:
@@ -76,36 +84,41 @@ class Run:
         return next(self.at([found[0]])) if found else None
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row per conversation."""
+        """A row per conversation, with its answer to every question and its metadata."""
         import pandas as pd
 
-        counts = self.resolution.judge_counts
-        rows = []
-        for _, id_, scored in self.results():
-            said, failure, turns = (
-                scored.resolution(judge_counts=counts),
-                scored.first_failure,
-                self.summary.turns,
-            )
-            rows.append(
-                {
-                    "id": id_,
-                    "resolution": said.verdict.outcome if said else "unscored",
-                    "scored_by": said.by if said else None,
-                    "reason": said.verdict.reason if said else None,
-                    "goal_reached_at": said.verdict.at_turn
-                    if said and said.verdict.outcome == "pass"
-                    else None,
-                    "turns": scored.turn_count,
-                    "turn_score": scored.turn_score(),
-                    "cell": scored.cell(turns.good_turn_score, judge_counts=counts) if turns else None,
-                    "first_failing_turn": failure.verdict.at_turn if failure else None,
-                    "findings": [
-                        name for name, found in (scored.findings or {}).items() if found.outcome == "fail"
-                    ],
-                }
-            )
-        return pd.DataFrame(rows)
+        return pd.DataFrame(
+            self._row(conversation, scored)
+            for conversation, (_, _, scored) in zip(self.conversations(), self.results(), strict=True)
+        )
+
+    def _row(self, conversation: Conversation, scored: Scored) -> dict[str, object]:
+        said, failure, turns = scored.said, scored.first_failure, self.summary.turns
+        row: dict[str, object] = {
+            "id": conversation.id,
+            "resolution": scored.outcome,
+            "scored_by": said.by if said else None,
+            "reason": said.verdict.reason if said else None,
+            "goal_reached_at": said.verdict.at_turn if said and scored.outcome == "pass" else None,
+            "turns": scored.turn_count,
+            "turn_score": scored.turn_score(),
+            "cell": scored.cell(turns.good_turn_score) if turns else None,
+            "first_failing_turn": failure.verdict.at_turn if failure else None,
+            "findings": scored.flagged_by(),
+        }
+
+        def add(name: str, value: object, source: str) -> None:
+            row[f"{source}.{name}" if name in row else name] = value
+
+        for question in self.questions:
+            said = scored.said_on(question)
+            add(question, said.verdict.outcome if said else "unscored", "question")
+            if question != RESOLVED:
+                add(f"{question}_scored_by", said.by if said else None, "question")
+                add(f"{question}_reason", said.verdict.reason if said else None, "question")
+        for key, value in conversation.metadata.items():
+            add(key, value, "metadata")
+        return row
 
 
 class RunWriter:
@@ -151,7 +164,7 @@ class RunWriter:
         self._database.close()
         job = f"{summary.kind}-{digest([summary.suite, sources])[:12]}"
         results = digest(
-            to_builtins([summary.resolution, summary.turns, summary.findings, summary.provenance])
+            to_builtins([summary.questions, summary.turns, summary.findings, summary.provenance])
         )[:12]
         stopped = self._folder / f"{job}-stopped.sqlite"
         path = self._draft.replace(self._folder / f"{job}-{results}.sqlite" if summary.complete else stopped)
@@ -166,22 +179,38 @@ def release_folder(workspace: Workspace, release: str) -> Path:
     return workspace.state_folder() / "runs" / file_name(release)
 
 
-def stored_runs(workspace: Workspace, release: str | None = None) -> list[Run]:
-    """The latest run of each kind of each release, oldest first. A complete one is preferred."""
+def all_runs(workspace: Workspace, release: str | None = None) -> list[Run]:
     root = workspace.root / ".voirdire" / "runs"
     paths = root.glob("*/*.sqlite") if release is None else (root / file_name(release)).glob("*.sqlite")
-    runs = sorted(map(read_run, paths), key=lambda run: (run.summary.complete, run.summary.finished_at))
-    latest = {(run.summary.release, run.summary.kind): run for run in runs}
-    return sorted(latest.values(), key=lambda run: run.summary.finished_at)
+    return [read_run(path) for path in paths]
 
 
-def load_run(release: str, *, kind: RunKind | None = None, workspace: WorkspaceLike = None) -> Run:
-    """The latest run of a release: of logs if it has one, and else of a simulation."""
+def stored_runs(workspace: Workspace, release: str | None = None) -> list[Run]:
+    """The run that stands for each release, kind and suite, oldest first."""
+    runs = sorted(all_runs(workspace, release), key=lambda run: run.summary.precedence)
+    standing = {(run.summary.release, run.summary.series): run for run in runs}
+    return sorted(standing.values(), key=lambda run: run.summary.finished_at)
+
+
+def load_run(
+    release: str, *, kind: RunKind | None = None, suite: str | None = None, workspace: WorkspaceLike = None
+) -> Run:
+    """The latest run of a release: of logs if it has one, and else of a simulation.
+
+    Where the release was run with several suites, `suite` says which. By default one that gates a question
+    goes before one that does not.
+    """
     place = Workspace.at(workspace)
-    by_kind = {run.summary.kind: run for run in stored_runs(place, release)}
-    if run := by_kind.get(kind) if kind else by_kind.get("logs", by_kind.get("simulation")):
-        return run
-    if by_kind:
+    runs = stored_runs(place, release)
+    if wanted := [
+        run for run in runs if kind in (None, run.summary.kind) and suite in (None, run.summary.suite)
+    ]:
+        return max(reversed(wanted), key=lambda run: (run.summary.kind == "logs", bool(run.summary.gated)))
+    if suite and runs and suite not in (suites := {run.summary.suite for run in runs}):
+        raise InputError(
+            f"the release '{release}' has no run of the suite '{suite}'.", suggest(suite, suites)
+        )
+    if runs:
         raise InputError(
             f"the release '{release}' has no run of {'logs' if kind == 'logs' else 'a simulation'}."
         )
@@ -208,7 +237,7 @@ def find_conversation(
 def read_run(path: Path) -> Run:
     with _reading(path) as database:
         (content,) = database.execute("SELECT summary FROM summary").fetchone()
-    return Run(decode_stored(content, RunSummary, version=FORMAT_VERSION, file=path), path)
+    return Run(decode_stored(content, RunSummary, version=FORMAT_VERSION, file=path, upgrades=UPGRADES), path)
 
 
 @contextmanager

@@ -8,11 +8,14 @@ from pydantic import Field, model_validator
 from voirdire.calibrate.policy import Share
 from voirdire.errors import InputError
 from voirdire.judges.conditions import Condition, Names
+from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace
 from voirdire.workspace.definitions import Definition, read_definition
 
 
-class ResolutionDefinition(Definition):
+class QuestionDefinition(Definition):
+    """Who scores one question."""
+
     gold: str | None = None
     """The gold set on which a certificate must have been earned, and on which the checks are measured."""
     judges: Names = []
@@ -21,12 +24,20 @@ class ResolutionDefinition(Definition):
     """Checks, for when no judge is certified, or it abstains or fails. The first that applies scores."""
     advisory: Names = []
     """Judges that run with or without a certificate. They are shown apart and count in no rate."""
+    at_least: Share | None = None
+    """`report --check` fails under this share of passes: the corrected one, or else the raw one."""
 
     @model_validator(mode="after")
     def _judges_have_gold(self) -> Self:
         if self.judges and self.gold is None:
             raise ValueError("'judges' need a 'gold' set on which they were certified")
+        if self.at_least is not None and not (self.judges or self.fallback):
+            raise ValueError("'at_least' needs 'judges' or a 'fallback' to score the question")
         return self
+
+
+class ResolutionDefinition(QuestionDefinition):
+    """Who scores the question `resolved`."""
 
 
 class OnlineRule(Definition):
@@ -40,6 +51,7 @@ class OnlineDefinition(Definition):
     """For `voirdire serve` only."""
 
     resolution: OnlineRule = OnlineRule()
+    """Which conversations the judges of every question read."""
     turns: OnlineRule = OnlineRule()
     daily_budget: float | None = Field(None, ge=0)
     """US dollars per UTC day."""
@@ -48,6 +60,9 @@ class OnlineDefinition(Definition):
 class Suite(Definition):
     description: str = ""
     resolution: ResolutionDefinition = ResolutionDefinition()
+    """Short for `questions: {resolved: ...}`."""
+    questions: dict[str, QuestionDefinition] = Field({}, max_length=100)
+    """By name. Each is gated, rated and compared by itself."""
     turns: Names = []
     """Judges of each turn. A turn's score is the share of their criteria that it passes."""
     good_turn_score: Share = 0.8
@@ -58,12 +73,23 @@ class Suite(Definition):
     """Which conversations a judge of the first failing turn reads."""
     online: OnlineDefinition = OnlineDefinition()
 
+    @model_validator(mode="after")
+    def _resolution_is_given_once(self) -> Self:
+        if RESOLVED in self.questions and "resolution" in self.model_fields_set:
+            raise ValueError(f"'resolution' is short for the question '{RESOLVED}'. Keep one of the two")
+        return self
 
-def suite_that_lists(judge: str, gold: str, workspace: Workspace) -> str | None:
+    @property
+    def asked(self) -> dict[str, QuestionDefinition]:
+        """Every question. `resolved` is always the first, even if nobody scores it."""
+        return {RESOLVED: self.resolution, **self.questions}
+
+
+def suite_that_lists(judge: str, gold: str, workspace: Workspace, question: str = RESOLVED) -> str | None:
     """One in which a certificate of `judge` on `gold` would count."""
     for name, path in workspace.definitions("suite").items():
         with suppress(InputError):
-            resolution = read_definition(path, Suite).resolution
-            if resolution.gold == gold and judge in resolution.judges:
+            asked = read_definition(path, Suite).asked.get(question)
+            if asked and asked.gold == gold and judge in asked.judges:
                 return name
     return None

@@ -4,116 +4,31 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
+from voirdire.evaluate.judge_result import JudgeResult
+from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.scored import Cell
 from voirdire.evaluate.simulation_summary import SimulationSummary
 from voirdire.llm.usage import Usage
-from voirdire.stats.bounds import Proportion
 from voirdire.stats.estimate import Estimate
 from voirdire.verdicts import RESOLVED
+from voirdire.workspace.files import Upgrades
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 UNTAGGED = "untagged"
 
 RunKind = Literal["logs", "simulation"]
+NoticeCode = Literal[
+    "skipped", "no_gold", "unverified", "reconstructed", "shortened", "policy", "simulation", "served"
+]
 
 
-class Accuracy(Struct, frozen=True):
-    """How a judge did on a gold set."""
+class Notice(Struct, frozen=True):
+    """A warning that quotes no conversation, and so may be published without the transcripts."""
 
-    gold: str
-    question: str
-    split: str
-    labels: int
-    precision: Estimate
-    recall: Estimate
-    exact_turn: Estimate | None = None
-
-    def as_text(self) -> str:
-        where = f"On {self.gold}" if self.question == RESOLVED else f"On {self.gold} ({self.question})"
-        exact = f", exact turn {self.exact_turn.as_decimal()}" if self.exact_turn else ""
-        return f"{where}: precision {self.precision.as_decimal()}, recall {self.recall.as_decimal()}{exact}."
-
-
-class JudgeResult(Struct, frozen=True, kw_only=True):
-    """What one judge said over the run."""
-
-    name: str
-    passed: int = field(name="pass")
-    failed: int = field(name="fail")
-    abstained: int
-    errors: int
-    accuracy: list[Accuracy]
-    """Empty for a judge that is not calibrated."""
-
-    @property
-    def pass_rate(self) -> Estimate:
-        return Proportion.of(self.passed, self.passed + self.failed).estimate(if_empty="no verdict")
-
-
-class GateEntry(Struct, frozen=True):
-    judge: str
-    admitted: bool
-    reasons: list[str]
-
-
-class Correction(Struct, frozen=True):
-    """How the corrected rate was made, or why there is none."""
-
-    method: Literal["ppi", "rogan-gladen"] | None
-    note: str
-    sensitivity: Proportion | None = None
-    """Of the judge and the checks behind it, together, on the gold set."""
-    specificity: Proportion | None = None
-    unscored_by_class: bool = False
-    """On the gold set one class goes unscored more often, so that share moves with the true rate."""
-
-
-class Basis(Struct, frozen=True):
-    """What releases are compared on: the judge and its checks, even if its certificate did not transfer."""
-
-    scorers: list[str]
-    fingerprint: str
-    passed: Proportion
-    """Of the conversations on which the judge did not fail."""
-    passed_of_scored: Proportion
-    scenarios: dict[str, tuple[int, int, int]]
-    """For a simulation: passed, scored and all repeats."""
-    outage: bool
-    """The judge failed more often than the policy's cap."""
-
-
-class Resolution(Struct, frozen=True, kw_only=True):
-    passed: int = field(name="pass")
-    failed: int = field(name="fail")
-    unscored: int
-    scored_by: dict[str, int]
-    raw_rate: Estimate
-    """Of the scored conversations."""
-    open_range: tuple[float, float] | None
-    """The raw rate of all conversations, were every unscored one unresolved, or resolved."""
-    corrected_rate: Estimate | None
-    correction: Correction
-    gate: list[GateEntry]
-    judge: JudgeResult | None
-    """The judge that the gate admitted, whether or not it still counts."""
-    withdrawn: str | None
-    """Why that judge's verdicts were replaced by the checks' after the run."""
-    stages: dict[str, int]
-    """For a cascade, how many conversations each member answered."""
-    checks: list[JudgeResult]
-    """Counts are of the conversations that each was the first check to answer."""
-    advisory: list[JudgeResult]
-    goal_reached_at: dict[int, int]
-    """Resolved conversations by the turn in which the judge saw the goal reached."""
-    resolved_by_length: dict[int, int]
-    """Resolved conversations by their number of turns."""
-    basis: Basis
-
-    @property
-    def judge_counts(self) -> bool:
-        """The argument for `Scored.resolution` and `Scored.cell`."""
-        return self.withdrawn is None
+    code: NoticeCode
+    text: str
 
 
 class Criterion(Struct, frozen=True):
@@ -145,6 +60,7 @@ class Provenance(Struct, frozen=True):
     fingerprints: dict[str, str]
     policy: dict[str, Any]
     gold: str | None
+    """That of resolution. Each question names its own."""
     gold_digest: str | None
     gold_credit: dict[str, str]
 
@@ -161,15 +77,63 @@ class RunSummary(Struct, frozen=True, kw_only=True):
     """The share of the conversations that were read which was drawn to be scored."""
     reconstructed: int
     """Conversations that were pieced together from fragments."""
-    resolution: Resolution
+    resolution: QuestionResult
+    """The same as `questions["resolved"]`."""
+    questions: dict[str, QuestionResult]
     turns: Turns | None
     findings: dict[str, int]
     """By detector, the conversations that it flagged."""
     detectors: list[JudgeResult]
     first_failing_turns: dict[int, int]
     """Conversations by the turn at which they first went wrong."""
+    first_failure_on: Literal["unresolved", "all"] | None = None
+    """Which conversations those are among. A run of version 1 does not say."""
     errors: list[JudgeError]
     warnings: list[str]
+    """All of them. Those from reading the logs may quote a conversation."""
+    notices: list[Notice] = []
     usage: dict[str, Usage]
     provenance: Provenance
     simulation: SimulationSummary | None = None
+
+    @property
+    def series(self) -> tuple[RunKind, str]:
+        """Runs of one kind and suite follow each other from release to release."""
+        return self.kind, self.suite
+
+    @property
+    def gated(self) -> list[QuestionResult]:
+        """The questions for which the suite names a judge or a check."""
+        return [result for result in self.questions.values() if result.is_gated]
+
+    @property
+    def withdrawn(self) -> list[str]:
+        """The questions whose judge was withdrawn after it had answered."""
+        return [name for name, result in self.questions.items() if result.withdrawn]
+
+    @property
+    def is_spoiled(self) -> bool:
+        return not self.complete or any(result.had_outage for result in self.questions.values())
+
+    @property
+    def precedence(self) -> tuple[bool, bool, datetime]:
+        """Of one release's runs in a series the latest stands, but a spoiled one displaces no sound one."""
+        return not self.is_spoiled, self.complete, self.finished_at
+
+    def with_result(self, result: QuestionResult) -> "RunSummary":
+        questions = {**self.questions, result.question: result}
+        return replace(self, questions=questions, resolution=questions[RESOLVED])
+
+
+def _to_version_2(run: dict[str, Any]) -> None:
+    """Version 1 knew only resolution, and kept only the text of an objection."""
+    resolution, used = run["resolution"], run["provenance"]
+    resolution.update(gold=used["gold"], gold_digest=used["gold_digest"])
+    for entry in resolution["gate"]:
+        entry["objections"] = [] if entry["admitted"] else ["unknown"] * len(entry["reasons"])
+    basis = resolution["basis"]
+    basis["repeats"] = {name: (passed, runs) for name, (passed, _, runs) in basis["scenarios"].items()}
+    run["questions"] = {RESOLVED: resolution}
+
+
+UPGRADES: Upgrades = {1: _to_version_2}

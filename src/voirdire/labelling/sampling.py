@@ -38,7 +38,7 @@ def _scorers_disagree(scored: Scored) -> bool:
 
 _PICKS: dict[Pick, Callable[[Scored], bool]] = {
     "disagreements": _scorers_disagree,
-    "unscored": lambda scored: scored.resolution() is None,
+    "unscored": lambda scored: scored.said is None,
     "flagged": lambda scored: any(found.outcome == "fail" for found in (scored.findings or {}).values()),
 }
 

@@ -17,6 +17,7 @@ from starlette.routing import Route
 from voirdire.conversations.plain import to_record
 from voirdire.encoding import encode, to_builtins
 from voirdire.errors import InputError, suggest
+from voirdire.evaluate.question.answer import Said
 from voirdire.evaluate.store import RunWriter
 from voirdire.evaluate.summary import RunSummary
 from voirdire.online.gate import LiveGate
@@ -30,6 +31,7 @@ from voirdire.online.rules import Rules
 from voirdire.online.store import open_store
 from voirdire.online.window import Window
 from voirdire.online.worker import Worker
+from voirdire.verdicts import RESOLVED
 
 _MOST_LISTED = 10_000
 _OUTCOMES = ("pass", "fail", "unscored")
@@ -121,7 +123,7 @@ class Answers:
         ):
             summary, _ = overview(database, rules, window, lambda *kept: writer.add(next(position), *kept))
             run = writer.finish(summary, sources="served")
-            page = render_html(build_report(summary.release, [summary], rules.bench.workspace), [run])
+            page = render_html(build_report(summary.release, [summary], rules.suite.workspace), [run])
         return HTMLResponse(page, headers={"X-Frame-Options": "DENY", "Cache-Control": "no-store"})
 
     def _conversations(self, request: Request) -> Response:
@@ -144,24 +146,33 @@ class Answers:
             if (row := results.find(request.path_params["id"])) is None:
                 raise HTTPException(404, "No complete conversation has this id.")
             record = to_record(results.conversation(row.id))
-        return _json(record | _entry(row, self._gate.rules) | {"verdicts": row.result.scored})
+        as_stored = {"verdicts": to_builtins(row.result.scored)}
+        return _json(record | _entry(row, self._gate.rules) | as_stored)
 
 
 def _entry(row: Row, rules: Rules) -> dict[str, Any]:
-    """The verdict that counts now: a judge's only while it has its seat."""
-    scored, counts = row.result.scored, row.result.seat == rules.seat
-    said = scored.resolution(judge_counts=counts)
+    """The verdicts that count now: a judge's only while the gate admits it."""
+    rules.drop_outdated(row.result)
+    scored = row.result.scored
+    answers = {question: _answer(scored.said_on(question)) for question in rules.suite.questions}
     return {
         "id": row.id,
         "received": datetime.fromtimestamp(row.received, UTC),
         "waiting": row.waiting,
-        "resolution": said.verdict.outcome if said else "unscored",
-        "scored_by": said.by if said else None,
-        "reason": said.verdict.reason if said else None,
+        "resolution": scored.outcome,
+        "scored_by": answers[RESOLVED]["scored_by"],
+        "reason": answers[RESOLVED]["reason"],
+        "questions": answers,
         "turn_score": scored.turn_score(),
-        "cell": scored.cell(rules.bench.suite.good_turn_score, judge_counts=counts),
-        "findings": [name for name, verdict in (scored.findings or {}).items() if verdict.outcome == "fail"],
+        "cell": scored.cell(rules.suite.definition.good_turn_score),
+        "findings": scored.flagged_by(),
     }
+
+
+def _answer(said: Said | None) -> dict[str, str | None]:
+    if said is None:
+        return {"outcome": "unscored", "scored_by": None, "reason": None}
+    return {"outcome": said.verdict.outcome, "scored_by": said.by, "reason": said.verdict.reason}
 
 
 def _window(request: Request, *, since: str = "24h", also: tuple[str, ...] = ()) -> Window:

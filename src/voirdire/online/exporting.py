@@ -11,11 +11,10 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
-from voirdire.evaluate.scored import Said
+from voirdire.evaluate.question.answer import Said
 from voirdire.export.otlp import LogsEndpoint
 from voirdire.export.server import DeliveryError
 from voirdire.online.results import Results, Row
-from voirdire.verdicts import RESOLVED
 from voirdire.workspace.database import transaction
 
 _RESULTS_AT_ONCE = 100
@@ -66,8 +65,9 @@ def _request(rows: list[Row]) -> bytes:
 def _verdicts(row: Row) -> Iterator[tuple[str, Said]]:
     """Each verdict that counts, with the name of what it evaluates."""
     scored = row.result.scored
-    if said := scored.resolution() or scored.judge:
-        yield RESOLVED, said
+    for question, answer in scored.all_answers():
+        if said := answer.said or answer.judge:
+            yield question, said
     for judge, verdict in (scored.findings or {}).items():
         yield judge, Said(judge, verdict)
     for judge, verdicts in (scored.turns or {}).items():

@@ -2,10 +2,11 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from voirdire.calibrate.gate import Objection
 from voirdire.errors import StoppedError, VoirdireError
-from voirdire.evaluate.bench import Bench, load_bench
+from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
 from voirdire.llm.client import ModelClient
 from voirdire.online.rules import Rules
 from voirdire.workspace import Workspace
@@ -24,10 +25,10 @@ class LiveGate:
         self._workspace = workspace
         self._files = self._look()
         self._next_look = self._next_reload = 0.0
-        self._canary: tuple[object, dict[str, Objection]] = (None, {})
+        self._canary: tuple[object, dict[tuple[str, str], Objection]] = (None, {})
         self.problem: str | None = None
         """Why the suite cannot be loaded now. Judges wait meanwhile, and the last checks go on."""
-        self._use(load_bench(suite, workspace))
+        self._use(load_gated_suite(suite, workspace))
 
     def refresh(self) -> None:
         now = time.time()
@@ -38,7 +39,7 @@ class LiveGate:
         if files != earlier or now >= self._next_reload:
             self._files = files
             try:
-                self._use(load_bench(self._suite, self._workspace))
+                self._use(load_gated_suite(self._suite, self._workspace))
                 self.problem = None
             except VoirdireError as error:
                 self.problem = str(error)
@@ -51,8 +52,9 @@ class LiveGate:
             return
         after = await loaded.after_canary(models)
         alarms = {
-            new.judge: new.objections[0]
-            for old, new in zip(loaded.rulings, after.rulings, strict=True)
+            (question, new.judge): new.objections[0]
+            for question, gate in loaded.questions.items()
+            for old, new in zip(gate.rulings, after.questions[question].rulings, strict=True)
             if old != new
         }
         for alarm in alarms.values():
@@ -61,16 +63,18 @@ class LiveGate:
         self._canary = (occasion, alarms)
         self._use(self._loaded)
 
-    def _use(self, bench: Bench) -> None:
-        self._loaded = bench
+    def _use(self, gated: GatedSuite) -> None:
+        self._loaded = gated
         occasion, alarms = self._canary
-        for judge, alarm in alarms.items() if occasion == _occasion(bench) else ():
-            bench = bench.without(judge, alarm)
-        self.rules = Rules(bench)
+        gates = dict(gated.questions)
+        for (question, judge), alarm in alarms.items() if occasion == _occasion(gated) else ():
+            gates[question] = gates[question].barring(judge, alarm)
+        self.rules = Rules(replace(gated, questions=gates))
         self._next_reload = time.time() + _SECONDS_BETWEEN_RELOADS
-        days = bench.policy.expires_after_days
-        if days is not None and bench.seated and (certificate := bench.seated[1].certificate):
-            self._next_reload = min(self._next_reload, certificate.issued_at.timestamp() + days * _DAY)
+        for gate in gates.values():
+            days = gate.policy.expires_after_days
+            if days is not None and gate.admitted and (certificate := gate.admitted.ruling.certificate):
+                self._next_reload = min(self._next_reload, certificate.issued_at.timestamp() + days * _DAY)
 
     def _look(self) -> set[tuple[str, int, int]]:
         found = set()
@@ -82,6 +86,16 @@ class LiveGate:
         return found
 
 
-def _occasion(bench: Bench) -> object:
-    admitted = [(r.judge, r.certificate and r.certificate.issued_at) for r in bench.rulings if r.admitted]
-    return admitted, bench.policy.canary_items, time.time() // _DAY
+def _occasion(gated: GatedSuite) -> object:
+    admitted = [
+        (
+            gate.name,
+            gate.policy.canary_items,
+            ruling.judge,
+            ruling.certificate and ruling.certificate.issued_at,
+        )
+        for gate in gated.questions.values()
+        for ruling in gate.rulings
+        if ruling.admitted
+    ]
+    return admitted, time.time() // _DAY

@@ -6,7 +6,6 @@ import time
 from contextlib import closing
 
 from voirdire.errors import VoirdireError
-from voirdire.evaluate.scored import Scored
 from voirdire.judges.base import Context
 from voirdire.llm.client import ModelClient
 from voirdire.online.gate import LiveGate
@@ -40,16 +39,16 @@ class Judging:
 
     async def run(self, stopping: asyncio.Event) -> None:
         while not stopping.is_set():
-            bench = self._gate.rules.bench
-            budget = bench.suite.online.daily_budget
-            account = DailyAccount(self._database, bench.workspace, self._concurrency, budget)
+            gated = self._gate.rules.suite
+            budget = gated.definition.online.daily_budget
+            account = DailyAccount(self._database, gated.workspace, self._concurrency, budget)
             self._paused_until = 0
             with closing(account.cache):
-                async with ModelClient(bench.workspace, budget=budget, shared=account) as models:
+                async with ModelClient(gated.workspace, budget=budget, shared=account) as models:
                     try:
                         while (
                             not stopping.is_set()
-                            and self._gate.rules.bench.suite.online.daily_budget == budget
+                            and self._gate.rules.suite.definition.online.daily_budget == budget
                         ):
                             await self._step(models)
                     finally:
@@ -89,7 +88,7 @@ class Judging:
         except VoirdireError as error:  # a bad key, or no money left
             self._back_off(str(error))
             return
-        if (reason := _failure(result.scored)) is None:
+        if (failed := next(result.scored.errors(), None)) is None:
             self._results.finish(row, result)
             self._failed_since_a_success.clear()
             self._pause, self._paused_until, self.problem = 0, 0, None
@@ -101,7 +100,7 @@ class Judging:
             return
         is_alone = len(self._failed_since_a_success) == 1
         if not is_alone or failures == row.failures:
-            self._back_off(reason)
+            self._back_off(failed.verdict.reason)
         # Bad replies are paid for, so one that fails alone is asked ever less often.
         own_pause = min((time.time() - row.received) / 4, _LONGEST_PAUSE_FOR_ONE) if is_alone else 0
         self._results.postpone(row, time.time() + max(self._pause, own_pause, TICK), failures)
@@ -120,14 +119,3 @@ class Judging:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
         self._under_way.clear()
-
-
-def _failure(scored: Scored) -> str | None:
-    """The reason of the first error that another try might not have."""
-    verdicts = [
-        *([scored.judge.verdict] if scored.judge and not scored.model_change else []),
-        *(scored.advisory or {}).values(),
-        *(scored.findings or {}).values(),
-        *(verdict for verdicts in (scored.turns or {}).values() for verdict in verdicts),
-    ]
-    return next((verdict.reason for verdict in verdicts if verdict.outcome == "error"), None)

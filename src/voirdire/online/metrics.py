@@ -42,6 +42,7 @@ class Metrics(Collector):
         yield _gauges("cell", "Conversations by turn score and resolution.", "cell", cells)
         yield _gauges("scored_by", "Conversations by who scored them.", "judge", resolution.scored_by)
         yield _gauges("gate_admitted", "1 if the gate admits the judge.", "judge", admitted)
+        yield from _question_metrics(summary)
         yield _gauges("findings", "Conversations flagged, on all traffic.", "detector", traffic.findings)
         yield _gauge("ungrouped_span_share", "Spans with no conversation id.", traffic.ungrouped_share)
         yield _gauges("backlog", "Work that is waiting now.", "stage", backlog)
@@ -52,6 +53,28 @@ class Metrics(Collector):
         for status, count in sorted(self.responses.items()):
             responses.add_metric([str(status)], count)
         yield responses
+
+
+def _question_metrics(summary: RunSummary) -> Iterator[Metric]:
+    def family(name: str, text: str, *labels: str) -> GaugeMetricFamily:
+        return GaugeMetricFamily(f"voirdire_question_{name}", text, labels=["question", *labels])
+
+    answers = family("answers", "Conversations or turns in the sample.", "outcome")
+    rates = family("rate", "The share of passes.", "rate", "part")
+    admitted = family("gate_admitted", "1 if the gate admits the judge for the question.", "judge")
+    for result in summary.gated:
+        for outcome, count in (
+            ("pass", result.passed),
+            ("fail", result.failed),
+            ("unscored", result.unscored),
+        ):
+            answers.add_metric([result.question, outcome], count)
+        for kind, rate in (("raw", result.raw_rate), ("corrected", result.corrected_rate)):
+            for part, value in zip(("value", "low", "high"), (rate and rate.limits()) or (), strict=False):
+                rates.add_metric([result.question, kind, part], value)
+        for entry in result.gate:
+            admitted.add_metric([result.question, entry.judge], int(entry.admitted))
+    yield from (answers, rates, admitted)
 
 
 def _gauge(name: str, text: str, value: float | None) -> Metric:

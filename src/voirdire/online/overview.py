@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from voirdire.concurrency import run_blocking
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.summarising import mean_score, summarise
-from voirdire.evaluate.summary import RunSummary
+from voirdire.evaluate.summary import Notice, RunSummary
 from voirdire.evaluate.tally import Tallier
 from voirdire.online.results import Results, Row
 from voirdire.online.rules import Rules
@@ -20,6 +19,7 @@ from voirdire.online.spending import spent_today
 from voirdire.online.window import Window
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.estimate import Estimate
+from voirdire.verdicts import RESOLVED
 
 
 class Checks(Struct):
@@ -39,7 +39,7 @@ class Traffic(Struct, kw_only=True):
     waiting: int
     """Of those, how many the judges have still to read."""
     outdated: int
-    """Of those, how many were scored under another judge, rule or suite, and are in no rate."""
+    """Of those, how many were scored by other judges or checks of a question, and are not in its rate."""
     checks: Checks
     findings: dict[str, int]
     turn_score: Estimate
@@ -76,7 +76,7 @@ def backlog_of(database: sqlite3.Connection, spans: int) -> Backlog:
 
 def spend_of(database: sqlite3.Connection, rules: Rules) -> Spend:
     dollars, unpriced = spent_today(database)
-    return Spend(None if unpriced else dollars, rules.bench.suite.online.daily_budget)
+    return Spend(None if unpriced else dollars, rules.suite.definition.online.daily_budget)
 
 
 def overview(
@@ -86,25 +86,26 @@ def overview(
     keep: Callable[[Conversation, Scored], None] | None = None,
 ) -> tuple[RunSummary, Traffic]:
     """The summary is of the sample that the judges have read. `keep` is given each conversation in it."""
-    bench, results = rules.bench, Results(database)
-    labelled = {label.item.id for label in bench.gold.labels()} if bench.gold else set()
-    tallier, counter = Tallier(bench), _TrafficCounter(rules)
+    gated, results = rules.suite, Results(database)
+    labelled = {item for gate in gated.questions.values() if gate.gold for item in gate.gold.items}
+    tallier, counter = Tallier(gated), _TrafficCounter(rules)
     database.execute("BEGIN")  # one snapshot, while the worker goes on writing
     with database:
         for row in results.between(window.since, window.until):
-            if scored := counter.add(row):
+            outdated, scored = rules.drop_outdated(row.result), row.result.scored
+            if counter.add(row, outdated):
                 is_needed = keep or row.id in labelled
                 conversation = results.conversation(row.id) if is_needed else Conversation(row.id, ())
-                tallier.add(conversation, scored)
+                tallier.add(conversation, scored, leave_out=outdated)
                 if keep:
                     keep(conversation, scored)
         query = "SELECT state, sum(spans) FROM traces WHERE received >= ? AND received < ? GROUP BY state"
         spans = Counter(dict(database.execute(query, (window.since, window.until)).fetchall()))
     traffic = counter.traffic(window, spans)
-    sample = bench.suite.online.resolution.sample if rules.samples_resolution else 1.0
-    warnings = list(_warnings(traffic, rules, tallier.tally.profiles.total()))
+    sample = gated.definition.online.resolution.sample if rules.is_sampled else 1.0
+    warnings = [Notice("served", text) for text in _warnings(traffic, rules, tallier.tally.conversations)]
     release = f"live, {traffic.since:%Y-%m-%d %H:%M} to {traffic.until:%Y-%m-%d %H:%M} UTC"
-    summary = run_blocking(summarise(tallier.tally, bench, release=release, sample=sample, warnings=warnings))
+    summary = run_blocking(summarise(tallier.tally, gated, release=release, sample=sample, warnings=warnings))
     return summary, traffic
 
 
@@ -112,32 +113,27 @@ class _TrafficCounter:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._counts: Counter[str | None] = Counter()
-        self._findings = Counter({judge.name: 0 for judge in rules.bench.diagnoses if not judge.calls_model})
+        self._findings = Counter({judge.name: 0 for judge in rules.suite.diagnoses if not judge.calls_model})
         self._turn_scores: Counter[float] = Counter()
+        self._asked = {name for name, gate in rules.suite.questions.items() if gate.judges}
 
-    def add(self, row: Row) -> Scored | None:
-        """Count a result, and return what of it belongs in the summary."""
+    def add(self, row: Row, outdated: set[str]) -> bool:
+        """Count a result, and say whether it belongs in the summary."""
         rules, result, scored = self._rules, row.result, row.result.scored
-        self._counts["conversations"] += result.whole
-        if result.suite != rules.suite:
-            self._counts["outdated"] += result.whole
-            return None
         if (turn_score := scored.turn_score()) is not None:
             self._turn_scores[round(turn_score, 6)] += 1
         if not result.whole:
-            return None
-        self._counts[scored.check.verdict.outcome if scored.check else None] += 1
-        for name, verdict in (scored.findings or {}).items():
-            if name in self._findings:
-                self._findings[name] += verdict.outcome == "fail"
+            return False
+        self._counts["conversations"] += 1
+        if result.scorers.checks.get(RESOLVED) == rules.scorers.checks[RESOLVED]:
+            self._counts[scored.check.verdict.outcome if scored.check else None] += 1
+        self._findings.update(name for name in scored.flagged_by() if name in self._findings)
         if row.waiting:
             self._counts["waiting"] += 1
-        elif rules.seat and result.seat != rules.seat:
-            self._counts["outdated"] += 1
-        elif result.sampled or not rules.samples_resolution:
-            # A judge that has lost its seat no longer counts, and the checks' verdicts were kept.
-            return scored if rules.seat else replace(scored, judge=None, model_change=None)
-        return None
+            return False
+        self._counts["outdated"] += bool(outdated)
+        is_wholly_outdated = bool(outdated) and outdated >= self._asked
+        return not is_wholly_outdated and (result.sampled or not rules.is_sampled)
 
     def traffic(self, window: Window, spans: Counter[str]) -> Traffic:
         counts = self._counts
@@ -162,19 +158,22 @@ class _TrafficCounter:
 
 
 def _warnings(traffic: Traffic, rules: Rules, tallied: int) -> Iterator[str]:
-    online = rules.bench.suite.online
-    if rules.samples_resolution and (online.resolution.sample < 1 or online.resolution.when):
+    online = rules.suite.definition.online
+    if rules.is_sampled and (online.resolution.sample < 1 or online.resolution.when):
         among = "those that pass the suite's filter" if online.resolution.when else "all"
         yield (
             f"These rates rest on a sample of {tallied:,} of {traffic.conversations:,} conversations: "
             f"{100 * online.resolution.sample:g}% of {among}."
         )
-    if rules.bench.turn_judges and (online.turns.sample < 1 or online.turns.when):
+    if rules.suite.turn_judges and (online.turns.sample < 1 or online.turns.when):
         yield "Turn scores and the four cells rest on the sample that the rule for turns chose."
     if waiting := traffic.waiting:
         yield f"{waiting:,} conversations, mostly the latest, still wait for judges and are left out."
     if outdated := traffic.outdated:
-        yield f"{outdated:,} conversations were scored under another judge, rule or suite, and are left out."
+        yield (
+            f"{outdated:,} conversations were scored under another judge, rule or suite, and are left out "
+            "of the questions whose scorers changed."
+        )
     if share := traffic.ungrouped_share:
         yield (
             f"{share:.1%} of spans have no conversation id, and their resolution is not scored. "

@@ -1,18 +1,17 @@
 """What a sampling rate would cost on a day's logs, and how wide its interval would be. No model is called."""
 
-from dataclasses import replace
-
 from msgspec import Struct
 
 from voirdire.concurrency import run_blocking
 from voirdire.conversations.logs import Logs, Sources
 from voirdire.conversations.options import ReadOptions
-from voirdire.evaluate.bench import Bench, load_bench
+from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
+from voirdire.evaluate.question.gate import Admitted
 from voirdire.evaluate.scorer import Scorer
 from voirdire.judges.base import Context
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
-from voirdire.online.rules import chooser
+from voirdire.online.rules import chooser, turns_only
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.correction import rogan_gladen
 from voirdire.stats.estimate import Estimate
@@ -44,9 +43,13 @@ class SamplingPlan(Struct):
 
 
 def plan_sampling(logs: Sources, suite: str, workspace: Workspace, reading: ReadOptions) -> SamplingPlan:
-    bench = load_bench(suite, workspace)
-    conversations, online = Logs(logs, reading, whole=bench.scores_resolution), bench.suite.online
-    eligible, whole, turns = run_blocking(_count_calls(conversations, bench))
+    gated = load_gated_suite(suite, workspace)
+    conversations, online = (
+        Logs(logs, reading, whole=gated.needs_whole_conversations),
+        gated.definition.online,
+    )
+    eligible, whole, turns = run_blocking(_count_calls(conversations, gated))
+    admitted = next((gate.admitted for gate in gated.questions.values() if gate.admitted), None)
 
     def choice(share: float) -> Choice:
         size = round(share * eligible)
@@ -57,41 +60,41 @@ def plan_sampling(logs: Sources, suite: str, workspace: Workspace, reading: Read
             round(share * whole.calls) + turns.calls,
             None if whole.cost is None or turns.cost is None else share * whole.cost + turns.cost,
             _margin(raw.estimate()),
-            _margin(_corrected(raw, bench)),
+            _margin(_corrected(raw, admitted)),
         )
 
     return SamplingPlan(
         conversations.summary.conversations,
         eligible,
-        bench.seated[0].name if bench.seated else None,
+        admitted.judge.name if admitted else None,
         online.resolution.sample,
         online.daily_budget,
         [choice(share) for share in sorted({*_SHARES, online.resolution.sample}, reverse=True)],
     )
 
 
-async def _count_calls(conversations: Logs, bench: Bench) -> tuple[int, Usage, Usage]:
+async def _count_calls(conversations: Logs, gated: GatedSuite) -> tuple[int, Usage, Usage]:
     """New traffic finds nothing in the cache, so neither does this."""
-    online, calling = bench.suite.online, bench.with_models_only()
+    online, calling = gated.definition.online, gated.with_models_only()
     is_eligible = chooser(online.resolution.model_copy(update={"sample": 1.0}))
     for_turns = chooser(online.turns)
-    of_the_whole, of_turns = Scorer(calling), Scorer(replace(calling, checks=[], diagnoses=[]))
+    of_the_whole, of_turns = Scorer(calling), Scorer(turns_only(calling))
     eligible = 0
     async with (
-        ModelClient(bench.workspace, dry_run=True) as whole,
-        ModelClient(bench.workspace, dry_run=True) as turns,
+        ModelClient(gated.workspace, dry_run=True) as whole,
+        ModelClient(gated.workspace, dry_run=True) as turns,
     ):
         for conversation in conversations:
             if is_eligible(conversation):
                 eligible += 1
                 await of_the_whole.score(conversation, Context(whole, cached=False), turns=False)
             if for_turns(conversation):
-                await of_turns.score(conversation, Context(turns, cached=False), resolution=False)
+                await of_turns.score(conversation, Context(turns, cached=False), whole=False)
     return eligible, sum(whole.usage.values(), Usage()), sum(turns.usage.values(), Usage())
 
 
-def _corrected(raw: Proportion, bench: Bench) -> Estimate | None:
-    if not (bench.seated and (rung := bench.seated[1].rung)):
+def _corrected(raw: Proportion, admitted: Admitted | None) -> Estimate | None:
+    if not (admitted and (rung := admitted.ruling.rung)):
         return None
     wrong = rung.counts.false_positive_rate
     specificity = Proportion(wrong.count - wrong.successes, wrong.count, wrong.effective_count)

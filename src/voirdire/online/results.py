@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest, encode
@@ -13,16 +13,27 @@ from voirdire.evaluate.scored import Scored
 from voirdire.online.assembling import Complete, Reply
 
 
-class Result(Struct, omit_defaults=True):
+class Scorers(Struct, frozen=True, omit_defaults=True):
+    """Digests of who scored. Verdicts add up only where theirs are the same."""
+
+    checks: dict[str, str] = {}
+    """By question."""
+    judges: dict[str, str] = {}
+    """By question: of the judge that the gate admitted, and of its sampling rule."""
+    ungated: dict[str, str] = {}
+    """By name: advisory judges, judges of turns and detectors."""
+
+
+class Result(Struct, omit_defaults=True, kw_only=True):
     scored: Scored
-    suite: str
-    """A digest of the checks, detectors and turn judges. Results with different ones cannot be added up."""
-    seat: str
-    """Likewise of the judge that the gate admitted and of its sampling rule, or empty if there was none."""
+    scorers: Scorers = field(default_factory=Scorers)
     sampled: bool
-    """The rule for resolution chose this conversation."""
+    """The rule for the questions' judges chose this conversation."""
     whole: bool = True
     replies: list[Reply] = []
+    suite: str = ""
+    """With `seat`, what version 1 had in place of `scorers`."""
+    seat: str = ""
 
 
 class Row(NamedTuple):
@@ -81,6 +92,9 @@ class Results:
 
     def finish(self, row: Row, result: Result) -> None:
         self._update(row, "result = ?, next_try = NULL", encode(result))
+
+    def rewrite(self, row: Row) -> None:
+        self._update(row, "result = ?", encode(row.result))
 
     def postpone(self, row: Row, until: float, failures: int) -> None:
         self._update(row, "next_try = ?, failures = ?", until, failures)

@@ -14,8 +14,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp
 
+from voirdire.concurrency import run_blocking
 from voirdire.errors import InputError, VoirdireError
-from voirdire.evaluate.bench import Bench
+from voirdire.evaluate.gated_suite import GatedSuite
 from voirdire.online.answering import Answers
 from voirdire.online.gate import LiveGate
 from voirdire.online.guard import FinishReading, Guard, is_loopback, refusal
@@ -23,6 +24,7 @@ from voirdire.online.inbox import Inbox
 from voirdire.online.receiving import Receiver
 from voirdire.online.settings import TOKEN_VARIABLE, Settings
 from voirdire.online.store import open_store, served_folder
+from voirdire.online.upgrading import upgrade_results
 from voirdire.online.worker import Worker
 from voirdire.workspace import Workspace
 
@@ -30,10 +32,10 @@ _SECONDS_TO_FINISH_REQUESTS = 10
 
 
 class Service:
-    def __init__(self, app: ASGIApp, listener: socket.socket, bench: Bench) -> None:
+    def __init__(self, app: ASGIApp, listener: socket.socket, suite: GatedSuite) -> None:
         host, port = listener.getsockname()[:2]
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        self.bench = bench
+        self.suite = suite
         self._listener = listener
         config = uvicorn.Config(
             app,
@@ -62,7 +64,7 @@ def open_service(settings: Settings, workspace: Workspace) -> Iterator[Service]:
         raise InputError(cause, f"Put a long random one in {TOKEN_VARIABLE}, and send it as a bearer token.")
     gate = LiveGate(settings.suite, workspace)
     workspace.state_folder()
-    folder = served_folder(workspace, gate.rules.bench.name)
+    folder = served_folder(workspace, gate.rules.suite.name)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / "serving.lock").acquire(timeout=0)
@@ -70,7 +72,8 @@ def open_service(settings: Settings, workspace: Workspace) -> Iterator[Service]:
         raise InputError(
             f"the suite '{settings.suite}' is already being served from this workspace."
         ) from None
-    with lock, _listen(settings) as listener, closing(Inbox(folder)) as inbox, open_store(folder):
+    with lock, _listen(settings) as listener, closing(Inbox(folder)) as inbox, open_store(folder) as database:
+        run_blocking(upgrade_results(database, gate.rules))
         worker, receiver = Worker(settings, folder, inbox, gate), Receiver(inbox, settings)
         routes = [
             *receiver.routes(),
@@ -79,7 +82,7 @@ def open_service(settings: Settings, workspace: Workspace) -> Iterator[Service]:
         app = Starlette(routes=routes, exception_handlers={HTTPException: _refuse, VoirdireError: _refuse})
         worker.start()
         try:
-            yield Service(FinishReading(Guard(app, settings.token)), listener, gate.rules.bench)
+            yield Service(FinishReading(Guard(app, settings.token)), listener, gate.rules.suite)
         finally:
             worker.stop()
 

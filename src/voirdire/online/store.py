@@ -9,7 +9,7 @@ from voirdire.workspace import Workspace
 from voirdire.workspace.database import open_database, storage_errors
 from voirdire.workspace.files import file_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Times are seconds since 1970 by the service's clock, except those of spans, which are the app's nanoseconds.
 _SCHEMA = """
@@ -32,8 +32,15 @@ CREATE TABLE results (
 CREATE INDEX results_by_time ON results (received);
 CREATE INDEX results_waiting ON results (next_try) WHERE next_try IS NOT NULL;
 CREATE INDEX results_to_export ON results (received) WHERE next_try IS NULL AND NOT exported;
-CREATE TABLE spending (day TEXT PRIMARY KEY, dollars REAL NOT NULL, unpriced INTEGER NOT NULL)
+CREATE TABLE spending (day TEXT PRIMARY KEY, dollars REAL NOT NULL, unpriced INTEGER NOT NULL);
+CREATE TABLE not_upgraded (id TEXT PRIMARY KEY)
 """
+
+
+def _to_version_2(database: sqlite3.Connection) -> None:
+    """Upgrading a result takes the suite, so the service does that when it next starts."""
+    database.execute("CREATE TABLE not_upgraded (id TEXT PRIMARY KEY)")
+    database.execute("INSERT INTO not_upgraded SELECT id FROM results")
 
 
 def served_folder(workspace: Workspace, suite: str) -> Path:
@@ -48,8 +55,8 @@ def store_path(folder: Path) -> Path:
 def open_store(folder: Path) -> Iterator[sqlite3.Connection]:
     """Each thread opens its own. Only the service's worker writes."""
     path = store_path(folder)
-    with (
-        storage_errors(path),
-        closing(open_database(path, schema=_SCHEMA, version=FORMAT_VERSION, durable=True)) as database,
-    ):
+    opened = open_database(
+        path, schema=_SCHEMA, version=FORMAT_VERSION, durable=True, upgrades={1: _to_version_2}
+    )
+    with storage_errors(path), closing(opened) as database:
         yield database

@@ -73,7 +73,7 @@ class Worker:
         """Spans are taken only as fast as they are checked, so the inbox is the whole backlog."""
         assembler, next_deletion = Assembler(database, self._settings), 0.0
         # Only judges that call no model get this client.
-        async with ModelClient(self._gate.rules.bench.workspace, dry_run=True) as no_models:
+        async with ModelClient(self._gate.rules.suite.workspace, dry_run=True) as no_models:
             while not self._stop.is_set():
                 self._gate.refresh()
                 checked = await self._check(database, assembler, Context(no_models))

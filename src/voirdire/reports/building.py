@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
-from msgspec.structs import replace
-
 from voirdire.errors import InputError, suggest
-from voirdire.evaluate.comparison import compare_runs
+from voirdire.evaluate.comparison import baseline_for, obstacle_in
+from voirdire.evaluate.question.change import corrected_as
+from voirdire.evaluate.release_rules import check_release
+from voirdire.evaluate.store import all_runs
 from voirdire.evaluate.summary import UNTAGGED, RunSummary
 from voirdire.reports.certificates import Reference, examinations, read_certificates
-from voirdire.reports.history import Release, earlier_releases, known_releases
+from voirdire.reports.history import Release, counterpart, earlier_releases, known_releases
 from voirdire.reports.losses import lost_at_the_gate, lost_outside_the_gate
-from voirdire.reports.model import Examination, Report, TrendPoint
-from voirdire.reports.wording import raw_rate
+from voirdire.reports.model import Report, TrendPoint
+from voirdire.reports.privacy import without_quotes
 from voirdire.workspace import Workspace
 
 _RELEASES_IN_TREND = 12
-_LEFT_OUT = "The text is left out, since it may quote a transcript."
 
 
 def build_report(
@@ -37,27 +37,46 @@ def build_report(
     if release in releases and release != UNTAGGED:
         dated = min(dated, releases[release].dated)
     earlier = earlier_releases(Release(release, dated), releases.values())
-    baselines = earlier if against is None else [_named_baseline(against, release, runs, releases)]
+    history = [_predecessors(run, runs, earlier, workspace) for run in runs]
+    if against is None:
+        baselines, pairs = (
+            earlier,
+            [(baseline_for(run, each), run) for run, each in zip(runs, history, strict=True)],
+        )
+    else:
+        baselines = [_named_baseline(against, release, runs, releases)]
+        pairs = [(counterpart(run, baselines[0], runs), run) for run in runs]
 
-    pairs = [(run, _baseline_run(run, baselines)) for run in runs]
+    comparisons, failures = check_release(pairs)
     last_report = next((each.report for each in reversed(baselines) if each.report), None)
     references = [Reference.of_run(run) for run in runs] or [Reference.of_today(certificates, workspace)]
-    lost = [loss for run, before in pairs for loss in lost_at_the_gate(run, before, certificates)]
+    lost = [loss for before, run in pairs for loss in lost_at_the_gate(run, before, certificates)]
     lost += [loss for each in references for loss in lost_outside_the_gate(certificates, each, last_report)]
-    examined = examinations(certificates, references)
-    return Report(
+    report = Report(
         release=release,
         dated=dated,
         voirdire_version=version("voirdire"),
-        quotes_transcripts=transcripts,
-        runs=list(runs if transcripts else map(_run_without_quotes, runs)),
-        comparisons=[compare_runs(before, run) for run, before in pairs if before],
+        quotes_transcripts=True,
+        runs=list(runs),
+        comparisons=comparisons,
+        failures=failures,
         lost_certificates=list({(each.judge, each.gold, each.question): each for each in lost}.values()),
-        trend=[point for run in runs for point in _trend(run, earlier)],
-        examinations=examined if transcripts else [_examination_without_quotes(each) for each in examined],
+        trend=[point for run, each in zip(runs, history, strict=True) for point in _trend(run, each)],
+        examinations=examinations(certificates, references),
         policy=None if runs else references[0].policy.model_dump(),
-        notes=notes,
+        notes=[*_passed_over(release, runs, workspace), *_no_longer_checked(pairs, baselines), *notes],
     )
+    return report if transcripts else without_quotes(report)
+
+
+def _predecessors(
+    run: RunSummary, runs: Sequence[RunSummary], earlier: Sequence[Release], workspace: Workspace
+) -> list[RunSummary]:
+    """Its suite's runs in earlier releases, or else those of a suite that is gone, as a renamed one is."""
+    if same := [release.runs[run.series] for release in earlier if run.series in release.runs]:
+        return same
+    others = filter(None, (counterpart(run, release, runs) for release in earlier))
+    return [other for other in others if other.suite not in workspace.definitions("suite")]
 
 
 def _named_baseline(
@@ -68,51 +87,50 @@ def _named_baseline(
     if against not in releases:
         remedy = suggest(against, releases.keys() - {release})
         raise InputError(f"there is no run or report of the release '{against}' to compare with.", remedy)
-    if runs and not any(run.kind in releases[against].runs for run in runs):
+    if runs and not any(counterpart(run, releases[against], runs) for run in runs):
         cause = f"the releases '{against}' and '{release}' have no kind of run in common."
         raise InputError(cause, "Logs are compared with logs, and a simulation with a simulation.")
     return releases[against]
 
 
-def _baseline_run(run: RunSummary, baselines: Sequence[Release]) -> RunSummary | None:
-    """The latest of its kind that can be compared, so that one bad run does not hide a regression."""
-    of_its_kind = [each.runs[run.kind] for each in reversed(baselines) if run.kind in each.runs]
-    return next(filter(_is_sound, of_its_kind), of_its_kind[0] if of_its_kind else None)
+def _trend(run: RunSummary, earlier: Sequence[RunSummary]) -> Iterator[TrendPoint]:
+    for latest in run.gated:
+        results = ((each, each.questions.get(latest.question)) for each in (*earlier, run))
+        sound = [(each, result) for each, result in results if result and not obstacle_in(each, result)]
+        for each, result in sound[-_RELEASES_IN_TREND:]:
+            yield TrendPoint(
+                release=each.release,
+                kind=each.kind,
+                suite=run.suite,
+                question=result.question,
+                conversations=each.conversations,
+                raw_rate=result.basis.passed_of_scored.estimate() if result.withdrawn else result.raw_rate,
+                corrected_rate=corrected_as(latest, result),
+                scorers=result.basis.scorers,
+                fingerprint=result.basis.fingerprint,
+            )
 
 
-def _is_sound(run: RunSummary) -> bool:
-    basis = run.resolution.basis
-    return run.complete and not basis.outage and basis.passed_of_scored.count > 0
+def _passed_over(release: str, runs: Sequence[RunSummary], workspace: Workspace) -> Iterator[str]:
+    stored = [each.summary for each in all_runs(workspace, release)]
+    for run in runs:
+        if any(each.series == run.series and each.finished_at > run.finished_at for each in stored):
+            yield (
+                f"A later run of the suite '{run.suite}' stopped early or had an outage. This report shows"
+                f" the sound one of {run.finished_at:%Y-%m-%d %H:%M} UTC."
+            )
 
 
-def _trend(run: RunSummary, earlier: Sequence[Release]) -> Iterator[TrendPoint]:
-    runs = [*(each.runs[run.kind] for each in earlier if run.kind in each.runs), run]
-    for each in list(filter(_is_sound, runs))[-_RELEASES_IN_TREND:]:
-        basis = each.resolution.basis
-        yield TrendPoint(
-            release=each.release,
-            kind=each.kind,
-            conversations=each.conversations,
-            raw_rate=raw_rate(each, basis.passed_of_scored.estimate()),
-            corrected_rate=each.resolution.corrected_rate,
-            scorers=basis.scorers,
-            fingerprint=basis.fingerprint,
-        )
-
-
-def _run_without_quotes(run: RunSummary) -> RunSummary:
-    """The text of an error, or of why a record was skipped, may hold any part of a conversation."""
-    return replace(
-        run,
-        errors=[replace(error, reason=_LEFT_OUT) for error in run.errors],
-        warnings=[text for text in run.warnings if not text.startswith("Skipped ")],
-        simulation=run.simulation and replace(run.simulation, errors=[]),
-    )
-
-
-def _examination_without_quotes(examination: Examination) -> Examination:
-    judges = [
-        replace(judge, warnings=[text for text in judge.warnings if "most common error:" not in text])
-        for judge in examination.judges
-    ]
-    return replace(examination, judges=judges)
+def _no_longer_checked(
+    pairs: Sequence[tuple[RunSummary | None, RunSummary]], baselines: Sequence[Release]
+) -> Iterator[str]:
+    matched = {run.series for pair in pairs for run in pair if run}
+    for last in baselines[-1:] if pairs else ():
+        for kind, suite in sorted(last.runs.keys() - matched):
+            what = "run of logs" if kind == "logs" else "simulation"
+            yield f"Release {last.tag} had a {what} with the suite '{suite}', and this release has none."
+    for before, run in pairs:
+        gated = {result.question for result in run.gated}
+        for result in before.gated if before else ():
+            if before and result.question not in gated:
+                yield f"The question '{result.question}' was gated in {before.release}, and is not now."

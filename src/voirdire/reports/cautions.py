@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import SOURCE_WORDS
+from voirdire.evaluate.question.result import QuestionResult
+from voirdire.evaluate.question.words import fallback_note, outcome_name
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.model import Report
 from voirdire.reports.wording import counted
@@ -16,9 +19,19 @@ class Caution(NamedTuple):
     text: str
 
 
-def cautions(report: Report, run: RunSummary) -> Iterator[Caution]:
-    """All that a reader must know before quoting the run's rate."""
-    resolution = run.resolution
+def cautions(report: Report, run: RunSummary) -> list[Caution]:
+    """All that a reader must know before quoting the run's rates."""
+    found = list(_run_cautions(run))
+    for result in run.gated:
+        about = f" ({result.question})" if len(run.gated) > 1 else ""
+        found += [Caution(title + about, text) for title, text in _question_cautions(result)]
+        found += _label_cautions(report, run, result)
+    said = {notice.text for notice in run.notices if notice.code == "reconstructed"}
+    found += [Caution("Warning", warning) for warning in run.warnings if warning not in said]
+    return list(dict.fromkeys(found))
+
+
+def _run_cautions(run: RunSummary) -> Iterator[Caution]:
     if not run.complete:
         yield Caution("Incomplete run", f"It stopped after {counted(run.conversations, 'conversation')}.")
     if run.sample < 1:
@@ -26,52 +39,45 @@ def cautions(report: Report, run: RunSummary) -> Iterator[Caution]:
     if run.reconstructed:
         pieced = f"{run.reconstructed:,} of {run.conversations:,} conversations"
         yield Caution("Reconstructed", f"{pieced} were pieced together from fragments.")
-    if (resolution.gate or resolution.checks) and resolution.unscored > _MANY_UNSCORED * run.conversations:
-        yield Caution(
-            "Many unscored", f"{resolution.unscored:,} of {run.conversations:,} have no verdict that counts."
-        )
-    if resolution.corrected_rate and (doubt := resolution.corrected_rate.note):
-        yield Caution("Doubtful correction", f"Take care: {doubt}.")
-    yield from _judge_cautions(run)
-    yield from _label_cautions(report, run)
-    for warning in dict.fromkeys(run.warnings):
-        if "were reconstructed from fragments" not in warning:
-            yield Caution("Warning", warning)
-
-
-def _judge_cautions(run: RunSummary) -> Iterator[Caution]:
-    resolution = run.resolution
-    if resolution.withdrawn and resolution.judge:
-        yield Caution(
-            "Judge withdrawn",
-            f"The counts and the raw rate are the checks'. {resolution.judge.name} itself said resolved of"
-            f" {resolution.judge.pass_rate.as_percent()}.",
-        )
-    elif resolution.gate and resolution.judge is None:
-        fallback = "The run fell back to the checks." if resolution.checks else "The suite has no checks."
-        yield Caution("No certified judge", fallback)
     everyone = [
-        resolution.judge,
-        *resolution.advisory,
+        *(judge for result in run.questions.values() for judge in (result.judge, *result.advisory)),
         *(run.turns.judges if run.turns else ()),
         *run.detectors,
     ]
-    if failed := [
+    failed = (
         f"{each.name} failed {counted(each.errors, 'time')}" for each in everyone if each and each.errors
-    ]:
-        yield Caution("Judge errors", f"{'; '.join(failed)}. An error is never a pass or a fail.")
+    )
+    if listed := "; ".join(dict.fromkeys(failed)):
+        yield Caution("Judge errors", f"{listed}. An error is never a pass or a fail.")
 
 
-def _label_cautions(report: Report, run: RunSummary) -> Iterator[Caution]:
-    used = run.provenance
-    if used.gold is None:
+def _question_cautions(result: QuestionResult) -> Iterator[Caution]:
+    if result.unscored > _MANY_UNSCORED * result.total:
+        yield Caution(
+            "Many unscored", f"{result.unscored:,} of {result.total:,} have no verdict that counts."
+        )
+    if result.corrected_rate and (doubt := result.corrected_rate.note):
+        yield Caution("Doubtful correction", f"Take care: {doubt}.")
+    if result.withdrawn and result.judge:
+        yield Caution(
+            "Judge withdrawn",
+            f"The counts and the raw rate are the checks'. {result.judge.name} itself said"
+            f" {outcome_name(result.question, 'pass')} of {result.judge.pass_rate.as_percent()}.",
+        )
+    elif note := fallback_note(result):
+        yield Caution("No certified judge", note)
+
+
+def _label_cautions(report: Report, run: RunSummary, result: QuestionResult) -> Iterator[Caution]:
+    if result.gold_digest is None:
         return
-    examined = [each for each in report.examinations if each.gold.digest == used.gold_digest]
+    examined = [e for e in report.examinations if (e.gold.name, e.question) == (result.gold, result.question)]
     sources = {source for each in examined for source in each.sources}
+    accepted = Policy(**run.provenance.policy).for_question(result.question).label_sources
     if others := [SOURCE_WORDS[each] for each in sorted(sources - {"human"})]:
         share = "Some labels" if "human" in sources else "The labels"
-        yield Caution("Not human labels", f"{share} of the gold set '{used.gold}' are {' or '.join(others)}.")
-    elif not examined and (
-        accepted := [SOURCE_WORDS[s] for s in used.policy["label_sources"] if s != "human"]
-    ):
-        yield Caution("Labels", f"The policy accepts labels that are {' or '.join(accepted)}.")
+        yield Caution(
+            "Not human labels", f"{share} of the gold set '{result.gold}' are {' or '.join(others)}."
+        )
+    elif not examined and (others := [SOURCE_WORDS[source] for source in accepted if source != "human"]):
+        yield Caution("Labels", f"The policy accepts labels that are {' or '.join(others)}.")

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import msgspec
 from msgspec.structs import replace
 
 from voirdire.calibrate.certificate import Certificate, read_certificate
+from voirdire.calibrate.gate import Present, staleness
 from voirdire.calibrate.policy import Policy, load_policy
-from voirdire.calibrate.rules import decide
+from voirdire.calibrate.rules import Decision, decide
 from voirdire.errors import InputError
-from voirdire.evaluate.summary import GateEntry, RunSummary
+from voirdire.evaluate.summary import RunSummary
 from voirdire.goldsets.card import read_card
 from voirdire.goldsets.loading import load_gold
 from voirdire.judges.kinds import load_judge
@@ -38,7 +39,9 @@ class Reference:
     @classmethod
     def of_run(cls, run: RunSummary) -> "Reference":
         used = run.provenance
-        digests = {(used.gold, RESOLVED): used.gold_digest} if used.gold else {}
+        digests = {
+            (each.gold, each.question): each.gold_digest for each in run.questions.values() if each.gold
+        }
         return cls(Policy(**used.policy), used.fingerprints, digests, run.finished_at, run)
 
     @classmethod
@@ -59,39 +62,42 @@ class Reference:
 
     def mismatches(self, certificate: Certificate) -> Iterator[str]:
         """Why the certificate says nothing of this judge on this gold set."""
-        used = "this run used" if self.run else "the workspace has now"
-        gold, days = certificate.gold, self.policy.expires_after_days
-        fingerprint = self.fingerprints.get(certificate.judge, certificate.fingerprint)
-        if fingerprint is None:
+        gold, fingerprint = certificate.gold.name, self.fingerprints.get(certificate.judge)
+        if fingerprint is None and certificate.judge in self.fingerprints:
             yield "The judge cannot be loaded, so it may no longer be the one that was examined."
-        elif fingerprint != certificate.fingerprint:
-            yield f"It was issued to another version of the judge than {used}: the fingerprints differ."
-        if self.gold_digests.get((gold.name, certificate.question), gold.digest) != gold.digest:
-            yield f"It was earned on another version of '{gold.name}' than {used}: the digests differ."
-        if days is not None and self.time - certificate.issued_at > timedelta(days=days):
-            yield f"It expired after {days} days."
+        present = Present(
+            policy=self.policy.for_question(certificate.question),
+            time=self.time,
+            gold_digest=self.gold_digests.get((gold, certificate.question)),
+            fingerprint=fingerprint,
+        )
+        # The gate says "changed since", but here the certificate may be the later of the two.
+        used = "this run used" if self.run else "the workspace has now"
+        reworded = {
+            "judge_changed": f"It was issued to another version of the judge than {used}.",
+            "gold_changed": f"It was earned on another version of '{gold}' than {used}.",
+        }
+        for objection in staleness(certificate, present):
+            yield reworded.get(objection.code, objection.text)
 
-    def certifies(self, certificate: Certificate) -> bool:
-        """Whether its counts meet this policy, whoever they were counted on."""
-        return decide(certificate.evidence, self.policy).status == "certified"
-
-    def gate_entry(self, certificate: Certificate) -> GateEntry | None:
-        """The run's own ruling, if its gate looked for this certificate."""
-        if self.run is None or (certificate.gold.name, certificate.question) not in self.gold_digests:
-            return None
-        return next((entry for entry in self.run.resolution.gate if entry.judge == certificate.judge), None)
+    def decision(self, certificate: Certificate) -> Decision:
+        """What this policy makes of its counts, whoever they were counted on."""
+        return decide(certificate.evidence, self.policy.for_question(certificate.question))
 
     def refusal(self, certificate: Certificate) -> list[str]:
-        entry = self.gate_entry(certificate)
-        return refusal(self.run, entry) if self.run and entry else []
+        """Why its judge did not count, if the run's gate looked for this certificate."""
+        result = self.run.questions.get(certificate.question) if self.run else None
+        if result is None or result.gold != certificate.gold.name:
+            return []
+        entries = (entry for entry in result.gate if entry.judge == certificate.judge)
+        return [objection.text for entry in entries for objection in result.objections_to(entry)]
 
     def caveats(self, certificate: Certificate) -> Iterator[str]:
         mismatches = list(self.mismatches(certificate))
         yield from mismatches
-        whose = "this run's" if self.run else "today's"
-        floor, then = self.policy.precision_floor, certificate.policy["precision_floor"]
-        status = decide(certificate.evidence, self.policy).status
-        if floor != then:
+        whose, status = "this run's" if self.run else "today's", self.decision(certificate).status
+        floor = self.policy.for_question(certificate.question).precision_floor
+        if floor != (then := certificate.policy["precision_floor"]):
             yield f"It was decided at a floor of {then:g}. At {whose} floor of {floor:g} it is {status}."
         elif status != certificate.decision:
             yield f"It was decided under another policy. Under {whose} policy it is {status}."
@@ -99,14 +105,6 @@ class Reference:
             yield "It was issued after this run, which did not go by it."
         elif status == "certified" and not mismatches and (reasons := self.refusal(certificate)):
             yield f"The judge did not count in this run. {' '.join(reasons)}"
-
-
-def refusal(run: RunSummary, entry: GateEntry) -> list[str]:
-    """Why a judge of the suite could not count in the run, or nothing if it could."""
-    resolution = run.resolution
-    if resolution.withdrawn and resolution.judge and resolution.judge.name == entry.judge:
-        return [resolution.withdrawn]
-    return [] if entry.admitted else entry.reasons
 
 
 def read_certificates(workspace: Workspace) -> tuple[list[Certificate], list[str]]:
@@ -161,7 +159,7 @@ def _examined(certificate: Certificate, references: Sequence[Reference]) -> Exam
     return replace(
         msgspec.convert(certificate, Examined, from_attributes=True),
         in_force=all(
-            each.certifies(certificate)
+            each.decision(certificate).status == "certified"
             and not any(each.mismatches(certificate))
             and not each.refusal(certificate)
             for each in references

@@ -8,10 +8,12 @@ from msgspec import Struct
 
 from voirdire.conversations.model import Conversation, Message
 from voirdire.encoding import encode
+from voirdire.evaluate.question.words import outcome_name
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.remarks import opinions, remarks_by_turn
-from voirdire.reports.wording import counted, outcome_name, shortened
+from voirdire.reports.wording import counted, shortened
+from voirdire.verdicts import RESOLVED
 
 _LONGEST_NAME = 200
 
@@ -72,7 +74,6 @@ def excerpt(
 def _excerpt(
     conversation: Conversation, scored: Scored, run: RunSummary, counts: Sequence[str], detail: _Detail
 ) -> _Excerpt:
-    judge_counts = run.resolution.judge_counts
     remarks, scores = remarks_by_turn(scored), scored.turn_scores()
     failing = scored.first_failure.verdict.at_turn if scored.first_failure else None
     shown = _turns_to_show(scored.turn_count, failing, detail.turns)
@@ -82,19 +83,24 @@ def _excerpt(
         if number in shown:
             lines = _lines([message for _, message in pairs], detail)
             turns.append(_Turn(number, lines, scores.get(number), _cut_all(remarks[number], detail)))
-    flagged = [name for name, found in (scored.findings or {}).items() if found.outcome == "fail"]
+    failed = [
+        name
+        for name in scored.questions or ()
+        if (said := scored.said_on(name)) and said.verdict.outcome == "fail"
+    ]
     marks = [
         *(["simulated"] if run.kind == "simulation" else []),
         *(["reconstructed"] if scored.reconstructed else []),
-        *flagged,
+        *(f"fails {name}" for name in failed),
+        *scored.flagged_by(),
     ]
     return _Excerpt(
         shortened(conversation.id, _LONGEST_NAME),
-        outcome_name(scored.resolution(judge_counts=judge_counts)),
+        outcome_name(RESOLVED, scored.outcome),
         scored.turn_count,
         failing,
         marks,
-        _cut_all([*opinions(scored, judge_counts=judge_counts), *remarks[None]], detail),
+        _cut_all([*opinions(scored), *remarks[None]], detail),
         turns,
         counts,
     )
@@ -119,9 +125,9 @@ def _lines(messages: Sequence[Message], detail: _Detail) -> list[tuple[str, str]
 
 def _message_lines(message: Message) -> Iterator[tuple[str, str]]:
     if message.role == "tool":
-        yield "error" if message.is_error else "result", message.text
-    elif message.text:
-        yield message.role, message.text
+        yield "error" if message.is_error else "result", message.shown
+    elif message.shown:
+        yield message.role, message.shown
     for call in message.tool_calls:
         yield "call", f"{call.name} {encode(call.arguments).decode()}"
 

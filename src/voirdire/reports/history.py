@@ -1,7 +1,7 @@
 """The releases that a workspace knows of: from its stored runs, and from its committed reports."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cmp_to_key
@@ -10,19 +10,37 @@ from pathlib import Path
 from voirdire.errors import InputError
 from voirdire.evaluate.store import stored_runs
 from voirdire.evaluate.summary import UNTAGGED, RunKind, RunSummary
-from voirdire.reports.model import FORMAT_VERSION, Report
+from voirdire.reports.model import FORMAT_VERSION, UPGRADES, Report
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import decode_stored, file_name, read_text
 
 _ORDERED_TAGS = (re.compile(r"[vV]?\d{1,5}(\.\d{1,5})*"), re.compile(r"\d{4}-\d\d-\d\d"))
+_PULL_REQUEST = re.compile(r"(refs/)?(pr|mr|pull|(pull|merge)[-_ ]?requests?)[-_/ #!.]*\d|\d+/merge$", re.I)
 
 
 @dataclass
 class Release:
     tag: str
     dated: datetime
-    runs: dict[RunKind, RunSummary] = field(default_factory=dict)
+    runs: dict[tuple[RunKind, str], RunSummary] = field(default_factory=dict)
+    """By kind and suite."""
     report: Report | None = None
+
+    def ordered_runs(self) -> list[RunSummary]:
+        return sorted(self.runs.values(), key=place_in_report)
+
+
+def place_in_report(run: RunSummary) -> tuple[bool, bool, str]:
+    return not run.gated, run.kind != "logs", run.suite
+
+
+def counterpart(run: RunSummary, earlier: Release, runs: Sequence[RunSummary]) -> RunSummary | None:
+    """The earlier release's run of the same kind and suite, or else of a suite that none of `runs` has."""
+    if run.series in earlier.runs:
+        return earlier.runs[run.series]
+    taken = {each.series for each in runs}
+    left = (each for each in earlier.ordered_runs() if each.kind == run.kind and each.series not in taken)
+    return next(left, None)
 
 
 def report_folder(workspace: Workspace, release: str) -> Path:
@@ -30,34 +48,38 @@ def report_folder(workspace: Workspace, release: str) -> Path:
 
 
 def read_report(path: Path) -> Report:
-    return decode_stored(read_text(path), Report, version=FORMAT_VERSION, file=path)
+    return decode_stored(read_text(path), Report, version=FORMAT_VERSION, file=path, upgrades=UPGRADES)
 
 
-def known_releases(workspace: Workspace, *, remaking: str) -> dict[str, Release]:
+def known_releases(
+    workspace: Workspace, *, remaking: str | None = None, only: Sequence[str] = ()
+) -> dict[str, Release]:
     """A damaged report is an error, since a comparison would skip its release, unless it is being remade."""
     releases: dict[str, Release] = {}
-    runs = [run.summary for run in stored_runs(workspace)]
+    stored = [run for tag in only for run in stored_runs(workspace, tag)] if only else stored_runs(workspace)
+    runs = [run.summary for run in stored]
     for path in sorted(workspace.reports.glob("*/report.json")):
+        if only and path.parent.name not in map(file_name, only):
+            continue
         try:
             report = read_report(path)
         except InputError:
-            if path.parent == report_folder(workspace, remaking):
+            if remaking and path.parent == report_folder(workspace, remaking):
                 continue
             raise
         releases[report.release] = Release(report.release, report.dated, report=report)
-        runs += report.runs
-    for run in sorted(runs, key=lambda run: (run.complete, run.finished_at)):
+        runs = [*report.runs, *runs]  # A stored run wins over its own copy in a report.
+    for run in sorted(runs, key=lambda run: run.precedence):
         release = releases.setdefault(run.release, Release(run.release, run.finished_at))
         release.dated = min(release.dated, run.finished_at)
-        release.runs[run.kind] = run
+        release.runs[run.series] = run
     return releases
 
 
 def earlier_releases(current: Release, releases: Iterable[Release]) -> list[Release]:
-    """Oldest first."""
-    earlier = [
-        each for each in releases if each.tag not in (current.tag, UNTAGGED) and _order(each, current) < 0
-    ]
+    """Oldest first. A pull request was never released, so nothing is compared with one unless it is named."""
+    released = [each for each in releases if each.tag != UNTAGGED and not _PULL_REQUEST.match(each.tag)]
+    earlier = [each for each in released if each.tag != current.tag and _order(each, current) < 0]
     return sorted(sorted(earlier, key=lambda each: each.dated), key=cmp_to_key(_order))
 
 

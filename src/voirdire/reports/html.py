@@ -11,7 +11,7 @@ from voirdire.evaluate.store import Run
 from voirdire.reports.charts import judges as judge_charts
 from voirdire.reports.charts import runs as run_charts
 from voirdire.reports.model import Report
-from voirdire.reports.sampling import listed_scenarios, sample_transcripts
+from voirdire.reports.sampling import listed_scenarios, outcome_count, sample_transcripts, scorer_count
 from voirdire.reports.templating import environment
 
 
@@ -25,6 +25,8 @@ def render_html(report: Report, runs: Sequence[Run] = ()) -> str:
         judge_charts=judge_charts,
         run_charts=run_charts,
         listed_scenarios=listed_scenarios,
+        outcome_count=outcome_count,
+        scorer_count=scorer_count,
     )
     return jinja.get_template("report.html").render(
         style=_asset("report.css"),

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
+from voirdire.evaluate.failure import Rule
+from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports import wording
-from voirdire.reports.certificates import refusal
 from voirdire.reports.model import Report
+from voirdire.verdicts import RESOLVED
 
 
 class _Case(NamedTuple):
@@ -38,20 +40,54 @@ def render_junit(report: Report) -> str:
 
 
 def _run_cases(report: Report, run: RunSummary) -> Iterator[_Case]:
-    name, comparison = "resolution has not regressed", report.comparison_of(run)
-    if comparison is None:
-        yield _Case(run.kind, name, "skipped", "There is no earlier release to compare with.")
-    elif comparison.decision == "worse":
-        yield _Case(run.kind, name, "failure", wording.regression(comparison))
-    else:
-        found = " ".join(
-            [f"Against {comparison.before}: {comparison.difference.as_points()}.", *comparison.reasons]
+    """Each rule's case, which a failure of that rule replaces."""
+    is_alone = [each.kind for each in report.runs].count(run.kind) == 1
+    group = run.kind if is_alone else f"{run.kind}.{run.suite}"
+    cases = {case.name: case for result in run.gated for case in _question_cases(report, run, result, group)}
+    for held in run.simulation.must_pass if run.simulation else ():
+        name = _name("must_pass", held.question, held.scenario)
+        cases[name] = _Case(group, name, "system-out", f"All {held.repeats} repeats did.")
+    for failure in report.failures:
+        if (failure.kind, failure.suite) == run.series:
+            name = _name(failure.rule, failure.question, failure.scenario)
+            earlier = [cases[name].message] if name in cases and cases[name].result == "failure" else []
+            cases[name] = _Case(group, name, "failure", " ".join([*earlier, failure.text]))
+    yield from cases.values()
+
+
+def _name(rule: Rule, question: str, scenario: str | None = None) -> str:
+    subject = "resolution" if question == RESOLVED else question
+    names = {
+        "at_least": f"{subject} reaches its threshold",
+        "scenario": f"the scenario {scenario} has not fallen on {subject}",
+        "must_pass": f"the scenario {scenario} passes on {subject}",
+    }
+    return names.get(rule, f"{subject} has not regressed")
+
+
+def _question_cases(report: Report, run: RunSummary, result: QuestionResult, group: str) -> Iterator[_Case]:
+    question, comparison = result.question, report.comparison_of(run)
+    if comparison and (change := comparison.questions.get(question)):
+        found = " ".join([f"Against {comparison.before}: {change.difference.as_points()}.", *change.reasons])
+        yield _Case(
+            group,
+            _name("regression", question),
+            "system-out" if change.difference.limits() else "skipped",
+            found,
         )
-        yield _Case(run.kind, name, "system-out" if comparison.difference.limits() else "skipped", found)
-    for entry in run.resolution.gate:
-        refused = refusal(run, entry)
-        reasons = " ".join(refused or entry.reasons)
-        yield _Case(run.kind, f"{entry.judge} may score", "skipped" if refused else "system-out", reasons)
+    else:
+        yield _Case(
+            group, _name("regression", question), "skipped", "There is no earlier release to compare with."
+        )
+    if result.at_least is not None:
+        found = f"It must reach {100 * result.at_least:g}%, and is at {result.rate.as_percent()}."
+        yield _Case(
+            group, _name("at_least", question), "skipped" if result.had_outage else "system-out", found
+        )
+    for entry in result.gate:
+        refused = [objection.text for objection in result.objections_to(entry)]
+        name = f"{entry.judge} may score" + ("" if question == RESOLVED else f" {question}")
+        yield _Case(group, name, "skipped" if refused else "system-out", " ".join(refused or entry.reasons))
 
 
 def _certificate_cases(report: Report) -> Iterator[_Case]:

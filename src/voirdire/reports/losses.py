@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from voirdire.calibrate.certificate import Certificate
-from voirdire.calibrate.rules import decide
+from voirdire.evaluate.question.result import GateEntry, QuestionResult
 from voirdire.evaluate.summary import RunSummary
-from voirdire.reports.certificates import Reference, refusal
+from voirdire.reports.certificates import Reference
 from voirdire.reports.model import LostCertificate, Report
-from voirdire.verdicts import RESOLVED
 
 _RESOLUTION_OF_ISSUE_TIMES = timedelta(seconds=1)
 
@@ -18,20 +17,36 @@ def lost_at_the_gate(
 ) -> Iterator[LostCertificate]:
     """Judges that could not count in `run`, though they could `before` or hold a certificate that lapsed."""
     reference = Reference.of_run(run)
-    held = (
-        {entry.judge for entry in before.resolution.gate if not refusal(before, entry)} if before else set()
-    )
-    held |= {entry.judge for entry in run.resolution.gate if entry.admitted}
-    held |= {each.judge for each in certificates if reference.gate_entry(each) and _had_held(each, reference)}
-    for entry in run.resolution.gate:
-        if entry.judge in held and (reasons := refusal(run, entry)):
-            yield LostCertificate(entry.judge, run.provenance.gold or "", RESOLVED, reasons)
+    for result in run.gated:
+        earlier = before.questions.get(result.question) if before else None
+        counted = (
+            {entry.judge for entry in earlier.gate if not earlier.objections_to(entry)} if earlier else set()
+        )
+        held = counted | {entry.judge for entry in result.gate if entry.admitted}
+        held |= {
+            each.judge
+            for each in certificates
+            if (each.gold.name, each.question) == (result.gold, result.question)
+            and _had_held(each, reference)
+        }
+        if counted and result.judge is None and not any(entry.judge in held for entry in result.gate):
+            held |= {entry.judge for entry in result.gate[:1]}  # It took the place of one that counted.
+        for entry in result.gate:
+            if entry.judge in held and (reasons := _losses(result, entry)):
+                yield LostCertificate(entry.judge, result.gold or "", result.question, reasons)
+
+
+def _losses(result: QuestionResult, entry: GateEntry) -> list[str]:
+    """An outage is no loss. Nor is a release with so few faults that most flags would be false."""
+    excused = {"outage", "no_transfer"} if result.certified_class == "fail" else {"outage"}
+    return [objection.text for objection in result.objections_to(entry) if objection.code not in excused]
 
 
 def _had_held(certificate: Certificate, reference: Reference) -> bool:
     """Within the second of a run's end, only a mismatch shows that the certificate came first."""
     margin = timedelta() if any(reference.mismatches(certificate)) else _RESOLUTION_OF_ISSUE_TIMES
-    return certificate.issued_at + margin <= reference.time and reference.certifies(certificate)
+    came_first = certificate.issued_at + margin <= reference.time
+    return came_first and reference.decision(certificate).status == "certified"
 
 
 def lost_outside_the_gate(
@@ -45,12 +60,14 @@ def lost_outside_the_gate(
         if judge.in_force
     }
     run = reference.run
-    others = reference.fingerprints.keys() - {entry.judge for entry in run.resolution.gate} if run else None
+    gated = {entry.judge for result in run.gated for entry in result.gate} if run else set()
     for each in certificates:
-        if others is not None and (each.judge not in others or each.issued_at > reference.time):
+        if run and (
+            each.judge not in reference.fingerprints.keys() - gated or each.issued_at > reference.time
+        ):
             continue
         key = (each.judge, each.gold.name, each.question)
-        decision = decide(each.evidence, reference.policy)
+        decision = reference.decision(each)
         if decision.status == "certified":
             reasons = list(reference.mismatches(each)) if key in held or run is None else []
         else:

@@ -9,6 +9,8 @@ from voirdire.calibrate.accuracy import CoveragePoint, Location
 from voirdire.calibrate.certificate import GoldRecord, Raters
 from voirdire.calibrate.rules import Status
 from voirdire.evaluate.comparison import ReleaseComparison
+from voirdire.evaluate.failure import Failure
+from voirdire.evaluate.summary import UPGRADES as RUN_UPGRADES
 from voirdire.evaluate.summary import RunKind, RunSummary
 from voirdire.goldsets.model import Source
 from voirdire.llm.usage import Usage
@@ -16,11 +18,13 @@ from voirdire.scales.yes_no import Class
 from voirdire.stats.classification import ClassMetrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability
+from voirdire.verdicts import RESOLVED
+from voirdire.workspace.files import Upgrades, upgraded
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Examined(Struct, frozen=True, kw_only=True):
@@ -30,6 +34,7 @@ class Examined(Struct, frozen=True, kw_only=True):
     decision: Status
     reasons: list[str]
     warnings: list[str]
+    commonest_error: str | None = None
     tp: int
     fp: int
     fn: int
@@ -80,6 +85,8 @@ class LostCertificate(Struct, frozen=True):
 class TrendPoint(Struct, frozen=True, kw_only=True):
     release: str
     kind: RunKind
+    suite: str
+    question: str = RESOLVED
     conversations: int
     raw_rate: Estimate
     corrected_rate: Estimate | None
@@ -96,9 +103,11 @@ class Report(Struct, frozen=True, kw_only=True):
     voirdire_version: str
     quotes_transcripts: bool
     runs: list[RunSummary]
-    """Of logs, then of a simulation."""
+    """One for each kind and suite, logs first."""
     comparisons: list[ReleaseComparison]
-    """One for each run that has an earlier one of its kind."""
+    """One for each run that has an earlier one of its kind and suite."""
+    failures: list[Failure]
+    """With `lost_certificates`, what fails `--check`."""
     lost_certificates: list[LostCertificate]
     trend: list[TrendPoint]
     """Oldest first, ending with this release."""
@@ -113,20 +122,49 @@ class Report(Struct, frozen=True, kw_only=True):
 
     @property
     def passed(self) -> bool:
-        """No certificate was lost, and no rate fell beyond noise."""
-        return not (self.lost_certificates or self.regressions)
+        """No certificate was lost, and every rule for a release was checked and holds."""
+        return not (self.lost_certificates or self.failures)
 
     def comparison_of(self, run: RunSummary) -> ReleaseComparison | None:
-        return next((each for each in self.comparisons if each.kind == run.kind), None)
+        return next((each for each in self.comparisons if (each.kind, each.suite) == run.series), None)
 
     def to_frame(self) -> "pd.DataFrame":
-        """The trend: a row per release and kind of run."""
+        """The trend: a row per release, run and question."""
         import pandas as pd
 
         rows = []
         for point in self.trend:
             raw, corrected = point.raw_rate, point.corrected_rate or Estimate(None)
             rates = (raw.value, corrected.value, corrected.low, corrected.high)
-            rows.append((point.release, point.kind, point.conversations, *rates, point.scorers))
+            rows.append(
+                (
+                    point.release,
+                    point.kind,
+                    point.conversations,
+                    *rates,
+                    point.scorers,
+                    point.suite,
+                    point.question,
+                )
+            )
         columns = ["release", "kind", "conversations", "raw_rate", "corrected_rate", "low", "high", "scorers"]
-        return pd.DataFrame(rows, columns=columns)
+        return pd.DataFrame(rows, columns=[*columns, "suite", "question"])
+
+
+def _to_version_2(report: dict[str, Any]) -> None:
+    """Version 1 had one run of each kind, and compared only resolution."""
+    suites = {run["kind"]: run["suite"] for run in report["runs"]}
+    for run in report["runs"]:
+        upgraded(run, run["version"], RUN_UPGRADES)
+    for point in report["trend"]:
+        point["suite"] = suites[point["kind"]]
+    report["failures"] = []
+    for comparison in report["comparisons"]:
+        kind, text = comparison["kind"], f"Resolution is worse than in {comparison['before']}."
+        fell = {"rule": "regression", "kind": kind, "suite": suites[kind], "question": RESOLVED, "text": text}
+        failures = [fell] * (comparison["decision"] == "worse")
+        comparison.update(suite=suites[kind], questions={RESOLVED: dict(comparison)}, failures=failures)
+        report["failures"] += failures
+
+
+UPGRADES: Upgrades = {1: _to_version_2}

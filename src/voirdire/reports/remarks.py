@@ -3,26 +3,38 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from voirdire.evaluate.question.answer import Answer
+from voirdire.evaluate.question.words import outcome_name
 from voirdire.evaluate.scored import Scored
-from voirdire.verdicts import Verdict
+from voirdire.verdicts import RESOLVED, Verdict
 
-_OUTCOMES = {"pass": "resolved", "fail": "unresolved", "abstain": "abstained", "error": "failed"}
-
-
-def opinions(scored: Scored, *, judge_counts: bool) -> Iterator[str]:
-    """On resolution: the verdict that counts, then those that do not."""
-    said = scored.resolution(judge_counts=judge_counts)
-    yield f"Resolution: {_opinion(said.by, said.verdict)}" if said else "Resolution: unscored."
-    if scored.judge and scored.judge is not said:
-        yield f"Not counted: {_opinion(scored.judge.by, scored.judge.verdict)}"
-    for name, verdict in (scored.advisory or {}).items():
-        yield f"Advisory: {_opinion(name, verdict)}"
+_WITHOUT_AN_ANSWER = {"abstain": "abstained", "error": "failed with an error"}
 
 
-def _opinion(judge: str, verdict: Verdict) -> str:
-    reached = f" at turn {verdict.at_turn}" if verdict.outcome == "pass" and verdict.at_turn else ""
+def opinions(scored: Scored) -> Iterator[str]:
+    """On each question about the whole conversation: the verdict that counts, then those that do not."""
+    for question, answer in scored.all_answers():
+        is_asked = (
+            question != RESOLVED or not scored.questions or answer.judge or answer.check or answer.advisory
+        )
+        if answer.turn is None and is_asked:
+            yield from _opinions(question, answer)
+
+
+def _opinions(question: str, answer: Answer) -> Iterator[str]:
+    subject, said = "Resolution" if question == RESOLVED else question, answer.said
+    yield f"{subject}: {_opinion(question, said.by, said.verdict)}" if said else f"{subject}: unscored."
+    if answer.judge and answer.judge is not said:
+        yield f"Not counted: {_opinion(question, answer.judge.by, answer.judge.verdict)}"
+    for name, verdict in (answer.advisory or {}).items():
+        yield f"Advisory: {_opinion(question, name, verdict)}"
+
+
+def _opinion(question: str, judge: str, verdict: Verdict) -> str:
+    outcome = _WITHOUT_AN_ANSWER.get(verdict.outcome) or outcome_name(question, verdict.outcome)
+    reached = f" at turn {verdict.at_turn}" if verdict.at_turn else ""
     shortened = " It saw a shortened transcript." if verdict.shortened else ""
-    return f"{_OUTCOMES[verdict.outcome]}{reached} ({judge}). {verdict.reason}{shortened}"
+    return f"{outcome}{reached} ({judge}). {verdict.reason}{shortened}"
 
 
 def remarks_by_turn(scored: Scored) -> defaultdict[int | None, list[str]]:
@@ -42,4 +54,8 @@ def remarks_by_turn(scored: Scored) -> defaultdict[int | None, list[str]]:
             if verdict.outcome in ("fail", "error"):
                 label = "fails" if verdict.outcome == "fail" else "error on"
                 remarks[verdict.turn].append(f"{label} {verdict.question or name}. {verdict.reason}")
+    for question, answer in scored.all_answers():
+        if answer.turn is not None and (said := answer.said) and said.verdict.outcome == "fail":
+            remark = f"fails {question}. {said.verdict.reason}"
+            remarks[answer.turn] += [remark] * (remark not in remarks[answer.turn])
     return remarks

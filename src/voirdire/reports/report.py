@@ -4,7 +4,7 @@ from voirdire.encoding import pretty_json
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.store import Run, stored_runs
 from voirdire.reports.building import build_report
-from voirdire.reports.history import known_releases, report_folder
+from voirdire.reports.history import known_releases, place_in_report, report_folder
 from voirdire.reports.html import render_html
 from voirdire.reports.junit import render_junit
 from voirdire.reports.markdown import render_markdown
@@ -45,7 +45,7 @@ def report(
 def _runs_to_report(release: str, workspace: Workspace, *, certificates_only: bool) -> list[Run]:
     if not release.strip():
         raise InputError("the release's tag is empty.", "Give one, such as --release 1.4.")
-    runs = sorted(stored_runs(workspace, release), key=lambda run: run.summary.kind != "logs")
+    runs = sorted(stored_runs(workspace, release), key=lambda run: place_in_report(run.summary))
     if runs and not certificates_only:
         return runs
     known = known_releases(workspace, remaking=release)

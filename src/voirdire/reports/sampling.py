@@ -11,11 +11,13 @@ from markupsafe import Markup
 
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import hash_fraction
+from voirdire.evaluate.question.words import outcome_name
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.simulation_summary import CLEAN, ScenarioResult, SimulationSummary
 from voirdire.evaluate.store import Run
 from voirdire.reports.excerpts import excerpt, page_json
-from voirdire.reports.wording import KINDS, LAST_TURN_SHOWN, outcome_name, turn_name
+from voirdire.reports.wording import LAST_TURN_SHOWN, run_id, run_title, turn_name
+from voirdire.verdicts import RESOLVED
 
 MOST_TRANSCRIPTS = 2000
 MOST_BYTES = 7_000_000
@@ -27,6 +29,7 @@ _MOST_SCENARIOS = 100
 _LABELS = {
     "all": "All conversations",
     "outcome": "Counted as {}",
+    "answer": "{}",
     "scored-by": "Scored by {}",
     "cell": "Turn score {}",
     "criterion": "A turn fails {}",
@@ -42,7 +45,8 @@ _LABELS = {
 class Count(NamedTuple):
     """One of the counts of a run that lead to transcripts."""
 
-    kind: str
+    run: str
+    """Its id in the page."""
     what: str
     name: str = ""
 
@@ -56,19 +60,20 @@ class Sample:
     totals: dict[Count, int]
     """The conversations in each count that has an example."""
     excerpts: list[bytes]
+    titles: dict[str, str]
 
     @property
     def conversations(self) -> int:
         """How many it was drawn from."""
         return sum(total for count, total in self.totals.items() if count.what == "all")
 
-    def key(self, kind: str, what: str, name: str = "") -> str | None:
-        count = Count(kind, what, name)
+    def key(self, run: str, what: str, name: str = "") -> str | None:
+        count = Count(run, what, name)
         return count.key if count in self.totals else None
 
     def as_json(self) -> Markup:
         counts = [
-            {"key": count.key, "run": KINDS[count.kind], "label": _label(count), "total": total}
+            {"key": count.key, "run": self.titles[count.run], "label": _label(count), "total": total}
             for count, total in self.totals.items()
         ]
         return Markup(
@@ -78,10 +83,12 @@ class Sample:
 
 def sample_transcripts(runs: Sequence[Run]) -> Sample:
     """The same runs always give the same sample. Memory does not grow with their size."""
-    samples = [_Sampler(run).sample(MOST_BYTES // len(runs)) for run in runs]
+    summaries = [run.summary for run in runs]
+    samples = [_Sampler(run, run_id(run.summary, summaries)).sample(MOST_BYTES // len(runs)) for run in runs]
     return Sample(
         {count: total for each in samples for count, total in each.totals.items()},
         [content for each in samples for content in each.excerpts],
+        {run_id(run, summaries): run_title(run, summaries) for run in summaries},
     )
 
 
@@ -94,13 +101,17 @@ def _label(count: Count) -> str:
     name = {
         "cell": count.name.replace("-", ", "),
         "stop": count.name.replace("_", " "),
+        "answer": count.name.replace("/", ": "),
+        "scored-by": count.name.rpartition("/")[2]
+        + (f" on {count.name.rpartition('/')[0]}" if "/" in count.name else ""),
         "criterion": count.name.rpartition("/")[2],
     }.get(count.what, count.name)
     return _LABELS[count.what].format(name)
 
 
 class _Sampler:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, id_: str) -> None:
+        self._id = id_
         self._run = run
         self._summary = summary = run.summary
         listed = listed_scenarios(summary.simulation) if summary.simulation else []
@@ -126,6 +137,7 @@ class _Sampler:
         return Sample(
             {count: total for count, total in totals.items() if count in shown},
             [excerpts[position] for position in sorted(excerpts)],
+            {},
         )
 
     def _draw(self) -> tuple[dict[Count, int], list[int]]:
@@ -151,35 +163,37 @@ class _Sampler:
             found.append(("stop", str(metadata.get("stop_reason"))))
             if name := self._scenarios.get((metadata.get("scenario", ""), metadata.get("variant", CLEAN))):
                 found.append(("scenario", name))
-        return {Count(self._summary.kind, *each) for each in found}
+        return {Count(self._id, *each) for each in found}
 
     def _resolution_counts(self, scored: Scored) -> Iterator[tuple[str, str]]:
-        judge_counts, turns = self._summary.resolution.judge_counts, self._summary.turns
-        said = scored.resolution(judge_counts=judge_counts)
-        yield "outcome", outcome_name(said)
-        if said:
-            yield "scored-by", said.by
-        if turns and (cell := scored.cell(turns.good_turn_score, judge_counts=judge_counts)):
+        turns = self._summary.turns
+        for question, answer in scored.all_answers():
+            yield outcome_count(question, answer.outcome)
+            if answer.said:
+                yield scorer_count(question, answer.said.by)
+        if turns and (cell := scored.cell(turns.good_turn_score)):
             yield "cell", cell
         turn = scored.first_failure.verdict.at_turn if scored.first_failure else None
-        if turn is not None and (self._failing_turns_everywhere or outcome_name(said) == "unresolved"):
+        if turn is not None and (self._failing_turns_everywhere or scored.outcome == "fail"):
             yield "failing-turn", turn_name(min(turn, LAST_TURN_SHOWN))
         if scored.reconstructed:
             yield "reconstructed", ""
 
 
+def outcome_count(question: str, outcome: str) -> tuple[str, str]:
+    if question == RESOLVED:
+        return "outcome", outcome_name(question, outcome)
+    return "answer", f"{question}/{outcome}"
+
+
+def scorer_count(question: str, scorer: str) -> tuple[str, str]:
+    return "scored-by", scorer if question == RESOLVED else f"{question}/{scorer}"
+
+
 def _judge_counts(scored: Scored) -> Iterator[tuple[str, str]]:
-    if scored.judge and scored.judge.verdict.outcome == "error":
-        yield "error", scored.judge.by
-    for name, verdict in (scored.advisory or {}).items():
-        if verdict.outcome == "error":
-            yield "error", name
-    for name, verdict in (scored.findings or {}).items():
-        if verdict.outcome in ("fail", "error"):
-            yield "finding" if verdict.outcome == "fail" else "error", name
+    yield from (("error", failed.by) for failed in scored.errors())
+    yield from (("finding", name) for name in scored.flagged_by())
     for name, verdicts in (scored.turns or {}).items():
         for verdict in verdicts:
-            if verdict.outcome == "error":
-                yield "error", name
-            elif verdict.outcome == "fail":
+            if verdict.outcome == "fail":
                 yield "criterion", f"{name}/{verdict.question}" if verdict.question else name

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from voirdire.evaluate.scored import CELL_ACTIONS
-from voirdire.reports import wording
+from voirdire.evaluate.question import words
+from voirdire.evaluate.scored import CELL_MEANINGS
+from voirdire.reports import headlines, wording
 from voirdire.reports.cautions import cautions
 
 
@@ -20,7 +21,13 @@ def environment(*, finalize: Callable[[object], object] | None = None) -> Enviro
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    jinja.globals.update(words=wording, cautions_of=cautions, CELL_ACTIONS=CELL_ACTIONS)
+    jinja.globals.update(
+        words=wording,
+        headlines=headlines,
+        question_words=words,
+        cautions_of=cautions,
+        CELL_MEANINGS=CELL_MEANINGS,
+    )
     jinja.filters.update(
         number="{:,}".format,
         percent="{:.1%}".format,

@@ -109,6 +109,8 @@ class Scenario(Definition):
     """Who plays the user: `rules`, a model's name, or its settings. `--simulator` overrides it."""
     input_faults: dict[InputFault, Annotated[Wordings, Field(min_length=1)]] = {}
     """For each fault, openings that have it. Each is simulated beside the clean scenario."""
+    must_pass: bool = False
+    """`report --check` fails if any repeat fails a question of the suite."""
     retention: Retention | None = None
     state: dict[str, JsonValue] = {}
     """The state at the start. Each conversation gets a copy for the agent and its tools to change."""

@@ -11,11 +11,13 @@ from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest, to_builtins
 from voirdire.errors import InputError, StoppedError
-from voirdire.evaluate.bench import load_bench
 from voirdire.evaluate.cluster import open_models
+from voirdire.evaluate.gated_suite import load_gated_suite
 from voirdire.evaluate.runner import Job, score_run
+from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.simulation_summary import SimulationSummary, StopReason
 from voirdire.evaluate.store import Run, release_folder
+from voirdire.evaluate.summary import Notice
 from voirdire.llm.client import ModelClient
 from voirdire.progress import progress_bar
 from voirdire.simulation import DEFAULT_REPEATS
@@ -31,10 +33,9 @@ from voirdire.simulation.preparing import (
     suite_of,
 )
 from voirdire.simulation.scenario import RULES
-from voirdire.simulation.summarising import summarise
+from voirdire.simulation.summarising import must_pass, summarise
 from voirdire.simulation.tallies import Episode
 from voirdire.simulation.trials import hold_trials
-from voirdire.verdicts import Verdict
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -77,8 +78,7 @@ class Simulation(Run):
 
 def episodes_of(run: Run) -> Iterator[Episode]:
     for conversation, (_, _, scored) in zip(run.conversations(), run.results(), strict=True):
-        said = scored.resolution(judge_counts=run.resolution.judge_counts)
-        yield Episode(conversation, said.verdict if said else None)
+        yield Episode.of(conversation, scored)
 
 
 def simulate(
@@ -110,7 +110,7 @@ def simulate(
         release_folder(place, release)  # Refuses a bad tag while nothing is paid for.
     function, named_agent = (agent, None) if callable(agent) else (None, agent)
     loaded = load_scenarios([fspath(s) for s in scenarios], place, agent=named_agent, simulator=simulator)
-    bench = load_bench(suite or suite_of(loaded), place)
+    gated = load_gated_suite(suite or suite_of(loaded), place)
     real_source = None if real_users is None else fspath(real_users)
     real = None if real_source is None else real_style(real_source, place)
     trials = [t for name, each in loaded.items() for t in trials_of(name, each, repeats=repeats, seed=seed)]
@@ -122,8 +122,8 @@ def simulate(
     # Nothing tells one object in memory from the next, so its conversations are never resumed.
     settings = uuid.uuid4().hex if function else digest([release, seed, settings_digest(loaded, place)])
 
-    def summarise_held(held: list[Conversation], verdicts: dict[str, Verdict | None]) -> SimulationSummary:
-        episodes = [Episode(conversation, verdicts.get(conversation.id)) for conversation in held]
+    def summarise_held(held: list[Conversation], scored: dict[str, Scored]) -> SimulationSummary:
+        episodes = [Episode.of(conversation, scored.get(conversation.id)) for conversation in held]
         return summarise(
             episodes,
             fidelity([episode for episode in episodes if episode.counts], real, real_source),
@@ -133,6 +133,7 @@ def simulate(
             ),
             seed=seed,
             repeats=repeats,
+            must_pass=must_pass(episodes, scored, gated, [name for name in loaded if loaded[name].must_pass]),
         )
 
     async def work(checkpoint: Checkpoint) -> Run:
@@ -147,10 +148,13 @@ def simulate(
                 sources=repr([list(loaded), repeats, seed]),
                 concurrency=concurrency,
                 total=len(counted),
-                warnings=lambda: list(_warnings(held, sum(trial.id in resumed for trial in trials))),
+                warnings=lambda: [
+                    Notice("simulation", text)
+                    for text in _warnings(held, sum(t.id in resumed for t in trials))
+                ],
                 simulation=lambda verdicts: summarise_held(held, verdicts),
             )
-            return await score_run(counted, bench, models, job, cluster)
+            return await score_run(counted, gated, models, job, cluster)
 
     with open_checkpoint(place) as checkpoint:
         run = run_blocking(work(checkpoint))

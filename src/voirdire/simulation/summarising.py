@@ -1,15 +1,20 @@
 """From a simulation's conversations and the gate's verdicts to its summary."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import get_args
 
+from voirdire.evaluate.gated_suite import GatedSuite
+from voirdire.evaluate.question.answer import is_success
+from voirdire.evaluate.question.gate import QuestionGate
+from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.simulation_summary import (
     CLEAN,
     Breakdown,
     Fidelity,
     InputFault,
     InputFaultDrop,
+    MustPass,
     RetentionCurve,
     RetentionPoint,
     ScenarioResult,
@@ -19,6 +24,7 @@ from voirdire.evaluate.simulation_summary import (
 from voirdire.simulation.tallies import Episode, grouped, share, spread
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.repeats import paired_difference, pass_k, within_scenario_variance
+from voirdire.verdicts import RESOLVED
 
 _ERRORS_KEPT = 10
 
@@ -31,6 +37,7 @@ def summarise(
     simulators: list[str],
     seed: int,
     repeats: int,
+    must_pass: list[MustPass],
 ) -> SimulationSummary:
     variants = grouped(episodes, lambda episode: (episode["scenario"], episode["variant"]))
     results = [_result(scenario, variant, some) for (scenario, variant), some in variants.items()]
@@ -61,7 +68,34 @@ def summarise(
             for reason, some in grouped((e for e in episodes if e["error"]), lambda e: e.stop_reason).items()
             for episode in some[:_ERRORS_KEPT]
         ],
+        must_pass=must_pass,
     )
+
+
+def must_pass(
+    episodes: Sequence[Episode], scored: Mapping[str, Scored], suite: GatedSuite, scenarios: Sequence[str]
+) -> list[MustPass]:
+    """For each of `scenarios` and each question. Forgetting a constraint is a miss on resolution."""
+
+    def misses(episode: Episode, gate: QuestionGate) -> bool:
+        if not (gate.admitted or gate.checks) or (verdicts := scored.get(episode.conversation.id)) is None:
+            return True
+        if gate.name == RESOLVED and episode["retention"] not in (None, "pass"):
+            return True
+        return any(
+            not is_success(answer.outcome, gate.question.certified_class) or answer.broke_down
+            for answer in verdicts.answers(gate.name)
+        )
+
+    by_scenario = grouped(episodes, lambda episode: episode["scenario"])
+    gates = [gate for gate in suite.questions.values() if gate.candidates or gate.checks]
+    return [
+        MustPass(
+            name, gate.name, sum(misses(each, gate) for each in by_scenario[name]), len(by_scenario[name])
+        )
+        for name in scenarios
+        for gate in gates or [suite.questions[RESOLVED]]
+    ]
 
 
 def _stop_reasons(episodes: Sequence[Episode]) -> dict[StopReason, int]:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from voirdire.conversations.model import Conversation
+from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.simulation_summary import Spread, StopReason
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.estimate import Estimate
@@ -21,6 +22,10 @@ class Episode(Struct, frozen=True):
 
     conversation: Conversation
     verdict: Verdict | None
+
+    @classmethod
+    def of(cls, conversation: Conversation, scored: Scored | None) -> "Episode":
+        return cls(conversation, scored.said.verdict if scored and scored.said else None)
 
     def __getitem__(self, key: str) -> Any:
         return self.conversation.metadata.get(key)

@@ -1,6 +1,6 @@
 """Score conversations on workers, with the judges that the coordinator's gate ruled on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from threading import get_ident
@@ -10,19 +10,18 @@ import msgspec
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import encode
 from voirdire.errors import InputError
-from voirdire.evaluate.bench import Bench
 from voirdire.evaluate.cluster.coordinator import Cluster, batched
 from voirdire.evaluate.cluster.worker import SAME_EVERYWHERE, Keep
+from voirdire.evaluate.gated_suite import GatedSuite
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.scorer import OnScored, Scorer
 from voirdire.judges.base import Context, Judge
 from voirdire.judges.kinds import load_judge
 from voirdire.llm.client import ModelClient
-from voirdire.workspace import Workspace
+from voirdire.verdicts import Verdict
 
 _FEWEST_PER_TASK, _MOST_PER_TASK = 8, 1000
 _MOST_BYTES_PER_TASK = 4 * 2**20
-_SEATS = ("candidates", "checks", "advisory", "turn_judges", "diagnoses")
 _TASKS_PER_THREAD = 8
 _ROUNDS_OF_CALLS_PER_TASK = 4
 
@@ -32,12 +31,23 @@ _decode_results = msgspec.json.Decoder(list[tuple[int, Scored]]).decode
 
 @dataclass(frozen=True)
 class _Brief:
-    """A bench as it travels. Judges go by name, since each worker loads its own."""
-
     run: str
-    bare: Bench = field(compare=False)
-    judges: Mapping[str, list[tuple[str, dict[str, str]]]] = field(compare=False)
-    """By seat, each judge's name and the parts of its fingerprint."""
+    suite: GatedSuite = field(compare=False)
+    """Without its gold sets, and with a `_Named` for each judge."""
+
+
+class _Named(Judge):
+    """A judge as it travels: by name, since each worker loads its own."""
+
+    def __init__(self, name: str, parts: dict[str, str]) -> None:
+        self.name = name
+        self.parts = parts
+
+    def describe(self) -> Mapping[str, object]:
+        return self.parts
+
+    async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
+        raise NotImplementedError
 
 
 class _Entry(msgspec.Struct, gc=False):
@@ -47,23 +57,15 @@ class _Entry(msgspec.Struct, gc=False):
 
 
 async def score_on_workers(
-    cluster: Cluster, conversations: Iterable[Conversation], bench: Bench, on_scored: OnScored
+    cluster: Cluster, conversations: Iterable[Conversation], suite: GatedSuite, on_scored: OnScored
 ) -> None:
-    seated = [bench.seated] if bench.seated else []
-    bench = replace(
-        bench, candidates=[judge for judge, _ in seated], rulings=[ruling for _, ruling in seated]
-    )
-    judges: dict[str, list[Judge]] = {seat: getattr(bench, seat) for seat in _SEATS}
-    named = _names_in_suite(bench)
-    brief = _Brief(
-        cluster.orders.run,
-        replace(bench, gold=None, **dict.fromkeys(_SEATS, ())),  # type: ignore[arg-type]
-        {seat: [(named[judge.name], judge.parts) for judge in each] for seat, each in judges.items()},
-    )
+    named = _names_in_suite(suite)
+    bare = suite.with_gates(lambda gate: replace(gate, gold=None))
+    brief = _Brief(cluster.orders.run, bare.with_judges(lambda judge: _Named(named[judge.name], judge.parts)))
     concurrency = cluster.orders.concurrency
 
     # A task with a model opens its own connections, and ends with some of them idle.
-    fewest = _ROUNDS_OF_CALLS_PER_TASK * concurrency if Scorer(bench).calls_model else _FEWEST_PER_TASK
+    fewest = _ROUNDS_OF_CALLS_PER_TASK * concurrency if suite.calls_model else _FEWEST_PER_TASK
 
     def share_of_a_task(entry: _Entry) -> float:
         """Tasks grow with the run, so a short one is spread out too, and all threads end together."""
@@ -84,11 +86,12 @@ async def score_on_workers(
     )
 
 
-def _names_in_suite(bench: Bench) -> dict[str, str]:
+def _names_in_suite(suite: GatedSuite) -> dict[str, str]:
     """A suite may name a judge by the path of its file, and a worker has another current folder."""
-    suite, resolution = bench.suite, bench.suite.resolution
-    names = [*resolution.judges, *resolution.fallback, *resolution.advisory, *suite.turns, *suite.diagnose]
-    paths = {name: bench.workspace.find("judge", name) for name in names}
+    names = [*suite.definition.turns, *suite.definition.diagnose]
+    for asked in suite.definition.asked.values():
+        names += [*asked.judges, *asked.fallback, *asked.advisory]
+    paths = {name: suite.workspace.find("judge", name) for name in names}
     return {path.stem: name if name == path.stem else str(path) for name, path in paths.items()}
 
 
@@ -104,15 +107,11 @@ async def _score(brief: _Brief, encoded: bytes, concurrency: int, models: ModelC
 @lru_cache(maxsize=64)
 def _scorer(brief: _Brief, thread: int) -> Scorer:
     """One for each run and thread."""
-    seats = {
-        seat: [_load(name, parts, brief.bare.workspace) for name, parts in judges]
-        for seat, judges in brief.judges.items()
-    }
-    return Scorer(replace(brief.bare, **seats))  # type: ignore[arg-type]
+    return Scorer(brief.suite.with_judges(lambda judge: _load(judge.name, judge.parts, brief.suite)))
 
 
-def _load(name: str, parts: dict[str, str], workspace: Workspace) -> Judge:
-    judge = load_judge(name, workspace)
+def _load(name: str, parts: dict[str, str], suite: GatedSuite) -> Judge:
+    judge = load_judge(name, suite.workspace, questions=suite.labelled.values())
     if changed := [part for part in parts | judge.parts if parts.get(part) != judge.parts.get(part)]:
         cause = f"a worker's judge '{name}' differs from the gate's in its {' and '.join(changed)}."
         raise InputError(cause, f"Edit no judge while a run is under way. {SAME_EVERYWHERE}")

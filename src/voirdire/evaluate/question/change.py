@@ -1,0 +1,207 @@
+"""How one question's rate changed from one run to another."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from voirdire.evaluate.question.result import Basis, Correction, QuestionResult
+from voirdire.stats.bounds import Proportion
+from voirdire.stats.correction import corrected_difference, difference, rogan_gladen
+from voirdire.stats.estimate import Estimate
+from voirdire.stats.repeats import paired_difference
+from voirdire.stats.significance import p_value_of
+
+Decision = Literal["better", "worse", "cannot tell"]
+Obstacle = Literal["stopped", "outage", "unscored", "scorers_differ", "scored_share_moved"]
+
+
+class QuestionChange(Struct, frozen=True, kw_only=True):
+    """`difference` is `after_rate` less `before_rate`."""
+
+    decision: Decision = "cannot tell"
+    difference: Estimate
+    corrected: bool
+    """The rates and their difference are corrected for the scorer's errors."""
+    before_rate: Estimate
+    after_rate: Estimate
+    reasons: list[str]
+    p_value: float | None = None
+    """One-sided, towards the side that the difference is on, before any correction."""
+    obstacle: Obstacle | None = None
+    """Why the two could not be compared."""
+
+
+class _Raw(NamedTuple):
+    """Two raw rates and their difference."""
+
+    before: Proportion
+    after: Proportion
+    difference: Estimate
+    scenarios: int | None
+    """How many it is paired over."""
+
+    @property
+    def p_value(self) -> float | None:
+        return p_value_of(self.difference, degrees_of_freedom=self.scenarios and self.scenarios - 1)
+
+    @property
+    def notes(self) -> list[str]:
+        paired = f"The rates and their difference are over the {self.scenarios} scenarios that both ran."
+        return [] if self.scenarios is None else [paired]
+
+
+def not_comparable(old: QuestionResult, new: QuestionResult, obstacle: Obstacle, *why: str) -> QuestionChange:
+    before, after = (each.basis.passed_of_scored.estimate(if_empty="none") for each in (old, new))
+    return QuestionChange(
+        difference=Estimate.undefined("not comparable"),
+        corrected=False,
+        before_rate=before,
+        after_rate=after,
+        reasons=list(why),
+        obstacle=obstacle,
+    )
+
+
+def change_between(old: QuestionResult, new: QuestionResult) -> QuestionChange:
+    """For two sound results. The decision is left open, since it depends on what else is tested."""
+    if old.corrected_rate and new.corrected_rate and old.correction.method == new.correction.method == "ppi":
+        how = "Each rate is corrected with labels on its own conversations."
+        return _of_own_rates(old.corrected_rate, new.corrected_rate, how)
+    if old.basis.fingerprint != new.basis.fingerprint:
+        return _across_scorers(old, new)
+    if old.correction.sensitivity and (corrected := _corrected(old.basis, new.basis, new.correction)):
+        return corrected
+    how = "These are raw rates from the same scorer, whose errors are not corrected for."
+    return _uncorrected(old, new, old.basis, new.basis, how)
+
+
+def corrected_as(latest: QuestionResult, result: QuestionResult) -> Estimate | None:
+    """An earlier result's corrected rate, with today's error rates where it took them from the gold set."""
+    now, is_alike = latest.correction, result.basis.fingerprint == latest.basis.fingerprint
+    if is_alike and result.correction.method == "rogan-gladen" and now.sensitivity and now.specificity:
+        return rogan_gladen(result.basis.passed, sensitivity=now.sensitivity, specificity=now.specificity)
+    return result.corrected_rate
+
+
+def _of_own_rates(before: Estimate, after: Estimate, *reasons: str) -> QuestionChange:
+    change = difference(before, after)
+    return QuestionChange(
+        difference=change,
+        corrected=True,
+        before_rate=before,
+        after_rate=after,
+        reasons=list(reasons),
+        p_value=p_value_of(change),
+    )
+
+
+def _across_scorers(old: QuestionResult, new: QuestionResult) -> QuestionChange:
+    scorers = ", then ".join(", ".join(each.basis.scorers) for each in (old, new))
+    who = f"The scorers differ ({scorers}) or were edited."
+    before, after = old.corrected_rate, new.corrected_rate
+    if before and after and not before.note and not after.note:
+        how = "Each rate is corrected for its own scorer's errors, assuming that they carry over."
+        return _of_own_rates(before, after, who, how)
+    if checks := old.shared_bases(new):
+        return _uncorrected(old, new, *checks, who, "These are raw rates of the checks alone.")
+    advice = "Raw rates from different scorers are never compared: run both releases with one suite."
+    return not_comparable(old, new, "scorers_differ", who, advice)
+
+
+def _corrected(old: Basis, new: Basis, correction: Correction) -> QuestionChange | None:
+    """Worked out afresh: the earlier run may have had fewer labels, or either run labels of its own."""
+    if not (correction.sensitivity and correction.specificity):
+        return None
+    error_rates = {"sensitivity": correction.sensitivity, "specificity": correction.specificity}
+    raw = _raw_change(old, new, of_scored=False)
+    notes = raw.notes
+    if not correction.unscored_by_class and (shift := _scored_shift(old, new)):
+        raw = raw._replace(difference=_leaving_open(raw.difference, shift))
+        notes.append(f"{_shift_text(old, new)}, and the interval allows for those either way.")
+    before, after = (rogan_gladen(rate, **error_rates) for rate in (raw.before, raw.after))
+    change = corrected_difference(raw.difference, **error_rates)
+    if (limits := change.limits()) and before.value is not None and after.value is not None:
+        # A corrected rate stops at 0 and 1, and the difference must be that of the rates shown.
+        value = after.value - before.value
+        if not value and abs(limits[0]) > 1e-9:
+            return None
+        change = Estimate(value, min(limits[1], value), max(limits[2], value))
+    how = "Both rates are corrected with the same error rates, assuming that they hold for both releases."
+    doubts = dict.fromkeys(f"But {rate.note}." for rate in (before, after) if rate.note)
+    return QuestionChange(
+        difference=change,
+        corrected=True,
+        before_rate=before,
+        after_rate=after,
+        reasons=[how, *notes, *doubts],
+        p_value=raw.p_value,
+    )
+
+
+def _uncorrected(
+    old: QuestionResult, new: QuestionResult, before: Basis, after: Basis, *reasons: str
+) -> QuestionChange:
+    if _scored_shift(before, after):
+        why = f"{_shift_text(before, after)}, so the raw rates are of different things."
+        return not_comparable(old, new, "scored_share_moved", why)
+    raw = _raw_change(before, after, of_scored=True)
+    return QuestionChange(
+        difference=raw.difference,
+        corrected=False,
+        before_rate=raw.before.estimate(),
+        after_rate=raw.after.estimate(),
+        reasons=[*reasons, *raw.notes],
+        p_value=raw.p_value,
+    )
+
+
+def _scored_share(basis: Basis) -> Estimate:
+    """Turns are worth less than their number. A simulation's share is of its fixed scenarios."""
+    size = basis.passed.count if basis.scenarios else basis.passed.effective_count
+    return Proportion(basis.passed_of_scored.count, basis.passed.count, size).estimate()
+
+
+def _scored_shift(old: Basis, new: Basis) -> float | None:
+    """The change in the share that was scored, if it is more than chance."""
+    shift, low, high = difference(_scored_share(old), _scored_share(new)).limits() or (0, 0, 0)
+    return shift if low > 0 or high < 0 else None
+
+
+def _shift_text(old: Basis, new: Basis) -> str:
+    before, after = (_scored_share(basis).value for basis in (old, new))
+    return f"The share that was scored went from {before:.0%} to {after:.0%}"
+
+
+def _leaving_open(raw: Estimate, shift: float) -> Estimate:
+    """Unscored conversations count as no pass, so a `shift` in their share may be that much of `raw`."""
+    if (limits := raw.limits()) is None:
+        return raw
+    change, low, high = limits
+    return Estimate(change, low - max(shift, 0), high - min(shift, 0))
+
+
+def _raw_change(old: Basis, new: Basis, *, of_scored: bool) -> _Raw:
+    if not old.scenarios or not new.scenarios:
+        before, after = (basis.passed_of_scored if of_scored else basis.passed for basis in (old, new))
+        return _Raw(before, after, difference(before.estimate(), after.estimate()), None)
+    counts = [
+        {
+            name: (passed, size)
+            for name, (passed, scored, runs) in basis.scenarios.items()
+            if (size := scored if of_scored else runs)
+        }
+        for basis in (old, new)
+    ]
+    shared = sorted(counts[0].keys() & counts[1].keys())
+    was, now = ([each[name] for name in shared] for each in counts)
+    before, after = (
+        Proportion.over_groups([n for n, _ in each], [n for _, n in each]) for each in (was, now)
+    )
+    return _Raw(before, after, paired_difference(*map(_shares_of_the_mean, (was, now))), len(shared))
+
+
+def _shares_of_the_mean(counts: list[tuple[int, int]]) -> list[float]:
+    """Each scenario's rate, spread about the pooled rate by its size, so that their mean is that rate."""
+    total = sum(size for _, size in counts) or 1
+    pooled = sum(passed for passed, _ in counts) / total
+    return [pooled + (passed - pooled * size) * len(counts) / total for passed, size in counts]

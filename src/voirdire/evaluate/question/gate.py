@@ -1,0 +1,125 @@
+"""The judges and checks of one question, with the gate's ruling on each judge."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from msgspec import structs
+
+from voirdire.calibrate.canary import canary_alarm
+from voirdire.calibrate.gate import Objection, Ruling
+from voirdire.calibrate.policy import Policy
+from voirdire.conversations.model import Conversation
+from voirdire.evaluate.suite import QuestionDefinition
+from voirdire.goldsets.model import GoldSet
+from voirdire.judges.base import Context, Judge, ask, overall
+from voirdire.llm.client import ModelClient
+from voirdire.questions import Question
+from voirdire.verdicts import Verdict
+
+
+class Admitted(NamedTuple):
+    judge: Judge
+    ruling: Ruling
+
+    @property
+    def threshold(self) -> float | None:
+        """It abstains below this confidence."""
+        return self.ruling.rung.threshold if self.ruling.rung else None
+
+    @property
+    def models(self) -> list[str]:
+        return self.ruling.certificate.models if self.ruling.certificate else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionGate:
+    question: Question
+    definition: QuestionDefinition
+    policy: Policy
+    """With this question's own numbers."""
+    gold: GoldSet | None
+    gold_digest: str | None
+    candidates: Sequence[Judge]
+    rulings: Sequence[Ruling]
+    """One for each candidate."""
+    fallback: Sequence[Judge]
+    advisory: Sequence[Judge]
+
+    @property
+    def name(self) -> str:
+        return self.question.name
+
+    @property
+    def judges(self) -> list[Judge]:
+        return [*self.candidates, *self.fallback, *self.advisory]
+
+    @cached_property
+    def admitted(self) -> Admitted | None:
+        """The first candidate that the gate admits."""
+        pairs = zip(self.candidates, self.rulings, strict=True)
+        return next((Admitted(judge, ruling) for judge, ruling in pairs if ruling.admitted), None)
+
+    @cached_property
+    def checks(self) -> list[Judge]:
+        """The fallback, as it is asked."""
+        per_turn = self.question.level == "turn"
+        return [_OnEachTurn(each) if per_turn and each.level != "turn" else each for each in self.fallback]
+
+    def barring(self, judge: str, objection: Objection) -> Self:
+        rulings = [
+            structs.replace(ruling, objections=[objection]) if ruling.judge == judge else ruling
+            for ruling in self.rulings
+        ]
+        return replace(self, rulings=rulings)
+
+    def with_judges(self, choose: Callable[[Judge], Judge | None]) -> Self:
+        """With each judge that can score replaced, or left out where `choose` gives None."""
+
+        def chosen(judges: Sequence[Judge]) -> list[Judge]:
+            return [judge for judge in map(choose, judges) if judge]
+
+        candidates = chosen(self.admitted[:1] if self.admitted else ())
+        rulings = [self.admitted.ruling] if self.admitted and candidates else []
+        return replace(
+            self,
+            candidates=candidates,
+            rulings=rulings,
+            fallback=chosen(self.fallback),
+            advisory=chosen(self.advisory),
+        )
+
+    async def after_canary(self, models: ModelClient) -> Self:
+        """Bars each judge in turn that fails the canary, if the policy has one."""
+        if not (self.policy.canary_items and self.gold and self.admitted):
+            return self
+        judge, ruling = self.admitted
+        if judge.is_check or not judge.reads_transcript or ruling.certificate is None:
+            return self
+        alarm = await canary_alarm(judge, ruling.certificate, self.gold, self.policy, models)
+        return await self.barring(judge.name, alarm).after_canary(models) if alarm else self
+
+
+class _OnEachTurn(Judge):
+    """A check of conversations that is shown one turn at a time, with the conversation's metadata."""
+
+    level = "turn"
+    is_check = True
+
+    def __init__(self, check: Judge) -> None:
+        self.name = check.name
+        self.question = check.question
+        self._check = check
+
+    def describe(self) -> Mapping[str, object]:
+        return {"on each turn": self._check.fingerprint}
+
+    async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
+        verdicts = []
+        for turn in conversation.turns():
+            if turn.has_reply:
+                alone = structs.replace(conversation, messages=turn.messages)
+                verdict = overall(await ask(self._check, alone, context))
+                verdicts.append(structs.replace(verdict, turn=turn.number))
+        return verdicts

@@ -1,0 +1,82 @@
+"""Answer one question about one conversation."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from voirdire.calibrate.canary import changed_model
+from voirdire.calibrate.selective import abstain_below
+from voirdire.conversations.model import Conversation
+from voirdire.evaluate.question.answer import Answer, Said
+from voirdire.evaluate.question.gate import Admitted, QuestionGate
+from voirdire.judges.base import Context, Judge, ask
+from voirdire.judges.lining_up import verdicts_at
+from voirdire.verdicts import Verdict
+
+
+class Asking:
+    """Asks each judge once about a conversation, however many questions it answers."""
+
+    __slots__ = ("_context", "_given", "conversation")
+
+    def __init__(self, conversation: Conversation, context: Context) -> None:
+        self.conversation = conversation
+        self._context = context
+        self._given: dict[Judge, Sequence[Verdict]] = {}
+
+    async def __call__(self, judge: Judge) -> Sequence[Verdict]:
+        if judge not in self._given:
+            self._given[judge] = await ask(judge, self.conversation, self._context)
+        return self._given[judge]
+
+
+class QuestionScorer:
+    def __init__(self, gate: QuestionGate) -> None:
+        self.name = gate.name
+        self._gate = gate
+        self._model_change: str | None = None
+
+    def blank_answers(self, conversation: Conversation) -> list[Answer]:
+        """One for the conversation, or one for each turn that has a reply."""
+        if self._gate.question.level != "turn":
+            return [Answer()]
+        return [Answer(turn=turn.number) for turn in conversation.turns() if turn.has_reply]
+
+    async def fill(self, answers: Sequence[Answer], asking: Asking, *, judges: bool) -> None:
+        """Without `judges`, only the checks are asked."""
+        gate, unchecked = self._gate, answers
+        for check in gate.checks:
+            for answer, verdict in self._paired(unchecked, check, await asking(check)):
+                if verdict.answered:
+                    answer.check = Said(check.name, verdict)
+                elif verdict.outcome == "error":
+                    answer.check_errors += (Said(check.name, verdict),)
+            if not (unchecked := [answer for answer in unchecked if answer.check is None]):
+                break
+        if judges and gate.admitted:
+            await self._ask_admitted(gate.admitted, answers, asking)
+        for judge in gate.advisory if judges else ():
+            for answer, verdict in self._paired(answers, judge, await asking(judge)):
+                answer.advisory = {**(answer.advisory or {}), judge.name: verdict}
+
+    async def _ask_admitted(self, admitted: Admitted, answers: Sequence[Answer], asking: Asking) -> None:
+        """Once a model has answered that was not examined, no more calls are paid for."""
+        judge, certificate = admitted.judge, admitted.ruling.certificate
+        verdicts = () if self._model_change else await asking(judge)
+        for verdict in verdicts:
+            if certificate and (change := changed_model(verdict, certificate)):
+                self._model_change = change.text
+        if self._model_change:
+            verdicts = (Verdict("error", self._model_change),)
+        for answer, verdict in self._paired(answers, judge, verdicts):
+            answer.judge = Said(judge.name, abstain_below(admitted.threshold, verdict))
+            answer.model_change = self._model_change
+
+    def _paired(
+        self, answers: Sequence[Answer], judge: Judge, verdicts: Sequence[Verdict]
+    ) -> list[tuple[Answer, Verdict]]:
+        found = verdicts_at([answer.turn for answer in answers], judge.on(self.name, verdicts))
+        return [
+            (answer, replace(verdict, question=None) if verdict.question else verdict)
+            for answer, verdict in zip(answers, found, strict=True)
+        ]

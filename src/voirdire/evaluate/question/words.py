@@ -1,0 +1,74 @@
+"""A question's result in words, for the terminal and the report alike."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from voirdire.evaluate.question.result import QuestionResult
+from voirdire.verdicts import RESOLVED
+
+Standing = Literal["certified", "certified, not needed", "may not score", "withdrawn", "check", "advisory"]
+
+
+class Scorer(NamedTuple):
+    """A judge or check of the suite, and what the run let it do."""
+
+    name: str
+    standing: Standing
+    scored: int
+    why: str
+
+
+def title(question: str) -> str:
+    """As the subject of a sentence."""
+    return "Resolution" if question == RESOLVED else f"The question '{question}'"
+
+
+def outcome_name(question: str, outcome: str) -> str:
+    names = {"pass": "resolved", "fail": "unresolved"} if question == RESOLVED else {}
+    return names.get(outcome, outcome)
+
+
+def unit(result: QuestionResult) -> str:
+    return "turn" if result.level == "turn" else "conversation"
+
+
+def question_option(question: str) -> str:
+    """For the end of a command."""
+    return "" if question == RESOLVED else f" --question {shlex.quote(question)}"
+
+
+def certify_command(judges: Sequence[str], gold: str, question: str) -> str:
+    return f"voirdire certify {shlex.join(judges)} --gold {shlex.quote(gold)}{question_option(question)}"
+
+
+def scorers(result: QuestionResult) -> list[Scorer]:
+    """From the run itself, whatever the certificates say today."""
+    found = []
+    admitted = result.judge.name if result.judge else None
+    for entry in result.gate:
+        why = " ".join(entry.reasons)
+        if not entry.admitted:
+            found.append(Scorer(entry.judge, "may not score", 0, why))
+        elif entry.judge != admitted:
+            found.append(Scorer(entry.judge, "certified, not needed", 0, why))
+        elif result.withdrawn:
+            found.append(Scorer(entry.judge, "withdrawn", 0, result.withdrawn))
+        else:
+            found.append(Scorer(entry.judge, "certified", result.scored_by.get(admitted, 0), why))
+    for check in result.checks:
+        if check.name != admitted or result.withdrawn:
+            found.append(
+                Scorer(check.name, "check", result.scored_by.get(check.name, 0), check.accuracy_text)
+            )
+    for judge in result.advisory:
+        says = f"It says {outcome_name(result.question, 'pass')} of {judge.pass_rate.as_percent()}."
+        found.append(Scorer(judge.name, "advisory", 0, f"It is in no rate. {says} {judge.accuracy_text}"))
+    return found
+
+
+def fallback_note(result: QuestionResult) -> str | None:
+    """What happened, if the suite has judges and none counted."""
+    if not result.gate or (result.judge and not result.withdrawn):
+        return None
+    return "The run fell back to the checks." if result.checks else "The suite has no fallback checks."

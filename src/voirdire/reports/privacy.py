@@ -1,0 +1,66 @@
+"""What `--no-transcripts` may publish: only the fields that are listed here as quoting no conversation.
+
+A field that is not listed goes back to its default, so a new one is left out until somebody has looked.
+"""
+
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from voirdire.evaluate.question.result import QuestionResult
+from voirdire.evaluate.simulation_summary import SimulationSummary
+from voirdire.evaluate.summary import RunSummary
+from voirdire.reports.model import Examination, Examined, Report
+from voirdire.verdicts import RESOLVED
+
+Part = TypeVar("Part", bound=Struct)
+
+LEFT_OUT = "The text is left out, since it may quote a transcript."
+
+QUOTES_NOTHING: dict[type[Struct], str] = {
+    Report: """version release dated voirdire_version comparisons failures lost_certificates trend policy
+        notes""",
+    RunSummary: """version release suite kind finished_at complete conversations sample reconstructed turns
+        findings detectors first_failing_turns first_failure_on notices usage provenance""",
+    QuestionResult: """passed failed unscored scored_by raw_rate open_range corrected_rate correction gate
+        judge withdrawn withdrawn_for checks advisory goal_reached_at resolved_by_length basis checks_basis
+        question level certified_class at_least gold gold_digest""",
+    SimulationSummary: """agents simulators seed repeats pass_k within_scenario_variance turns stop_reasons
+        scenarios retention input_faults fidelity must_pass""",
+    Examination: "gold question certified_class floor sources raters",
+    Examined: """judge decision reasons warnings tp fp fn tn abstained errors undecided precision_bound
+        false_positive_rate lowest_base_rate threshold metrics location reliability coverage fingerprint
+        models usage cost_per_1000 issued_at in_force caveats""",
+}
+
+
+def without_quotes(report: Report) -> Report:
+    return _kept(
+        report,
+        quotes_transcripts=False,
+        runs=[_run(run) for run in report.runs],
+        examinations=[
+            _kept(each, judges=[_kept(judge) for judge in each.judges]) for each in report.examinations
+        ],
+    )
+
+
+def _run(run: RunSummary) -> RunSummary:
+    questions = {name: _kept(result, stages={}) for name, result in run.questions.items()}
+    warnings = [notice.text for notice in run.notices]
+    if (unknown := len(run.warnings) - len(warnings)) > 0:
+        warnings.append(f"Warnings that may quote a transcript are left out: {unknown:,}.")
+    return _kept(
+        run,
+        questions=questions,
+        resolution=questions[RESOLVED],
+        errors=[replace(error, reason=LEFT_OUT) for error in run.errors],
+        warnings=warnings,
+        simulation=run.simulation and _kept(run.simulation, errors=[]),
+    )
+
+
+def _kept(part: Part, **others: Any) -> Part:
+    listed = {name: getattr(part, name) for name in QUOTES_NOTHING[type(part)].split()}
+    return type(part)(**listed, **others)

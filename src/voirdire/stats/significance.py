@@ -1,0 +1,43 @@
+"""One-sided tests of a change between two runs."""
+
+import math
+
+from scipy.special import ndtr, stdtr, stdtrit
+
+from voirdire.stats.estimate import Z_95, Estimate
+
+
+def p_value_of(difference: Estimate, *, degrees_of_freedom: int | None = None) -> float | None:
+    """The one-sided p-value that goes with a 95% interval: 0.025 where its nearer limit is zero."""
+    if (limits := difference.limits()) is None:
+        return None
+    value, low, high = limits
+    reach = high - value if value < 0 else value - low
+    if reach <= 0:
+        return 0.0 if value else 0.5
+    if degrees_of_freedom:
+        return float(stdtr(degrees_of_freedom, -stdtrit(degrees_of_freedom, 0.975) * abs(value) / reach))
+    return float(ndtr(-Z_95 * abs(value) / reach))
+
+
+def fall_p_value(before: tuple[int, int], after: tuple[int, int]) -> float:
+    """Fisher's exact test that successes became rarer. Each is a number of successes, and of tries."""
+    (was, old_tries), (now, new_tries) = before, after
+    successes = was + now
+
+    def log_chance(later: int) -> float:
+        ways = _log_choose(new_tries, later) + _log_choose(old_tries, successes - later)
+        return ways - _log_choose(old_tries + new_tries, successes)
+
+    return min(1.0, math.fsum(math.exp(log_chance(n)) for n in range(max(0, successes - old_tries), now + 1)))
+
+
+def least_fall_p_value(before: tuple[int, int], after: tuple[int, int]) -> float:
+    """The least that `fall_p_value` could be with as many successes in all (Tarone 1990)."""
+    successes = before[0] + after[0]
+    earlier = min(successes, before[1])
+    return fall_p_value((earlier, before[1]), (successes - earlier, after[1]))
+
+
+def _log_choose(size: int, chosen: int) -> float:
+    return math.lgamma(size + 1) - math.lgamma(chosen + 1) - math.lgamma(size - chosen + 1)
