@@ -1,13 +1,17 @@
 """Platforms' exports: people's scores become labels, and models' become recorded judges."""
 
+import contextlib
 import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import voirdire
 from voirdire.conversations.options import ReadOptions
+from voirdire.encoding import digest
 from voirdire.errors import InputError
 from voirdire.goldsets.importing import import_gold
 from voirdire.goldsets.loading import load_gold
@@ -84,6 +88,16 @@ EXPORTS = {
                 "resolved": [{"value": "no", "user_id": "ann"}],
                 "why": [{"value": "It never paid.", "user_id": "ann"}],
             },
+        }
+    ],
+    "argilla server": [
+        {
+            "external_id": "c",
+            "resolved.suggestion": "yes",
+            "responses": [
+                {"user_id": "ann", "status": "Submitted", "values": {"resolved": {"value": "no"}}},
+                {"user_id": "bo", "status": "draft", "values": {"resolved": {"value": "yes"}}},
+            ],
         }
     ],
     "argilla 1": [
@@ -322,3 +336,28 @@ def test_a_judges_numbers_go_through_a_threshold(cli, write, flags, good, bad, c
     [certificate] = voirdire.certify(gold="own")
     assert certificate.decision == "certified"
     assert cuts[0] <= certificate.score_threshold <= cuts[1]
+
+
+FIELDS = (
+    "id name key source value score scores trace traceId run_id run_type feedback feedback_source "
+    "feedback_stats n values annotator_kind annotations result assessments assessment_name info eval "
+    "samples history provenance root_span_id responses suggestions q.responses q.suggestion answer accept "
+    "options _task_hash task data "
+)
+KEYS = st.sampled_from(FIELDS.split())
+VALUES = st.recursive(
+    st.sampled_from([None, "", "yes", "EVAL", "ANNOTATION", "accept", "[{", 0, 0.5, True]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=6,
+)
+
+
+@pytest.mark.slow
+@settings(max_examples=150, suppress_health_check=list(HealthCheck))
+@given(
+    st.sampled_from([it for records in EXPORTS.values() for it in records]),
+    st.dictionaries(KEYS, VALUES, max_size=3),
+)
+def test_a_damaged_export_is_read_or_refused_and_never_crashes(write, record, damage):
+    with contextlib.suppress(InputError):
+        import_gold(write("in.json", json.dumps(record | damage)), name=f"g{digest([record, damage])}")

@@ -32,7 +32,7 @@ def test_a_column_for_each_rater_needs_no_flag(read, header):
         *("label,human_label", "resolved,human_resolved", "ann,mistral-large", "ann,LLMJudge", "ann,qwen2.5"),
         *("tone,safety", "tone_score,safety_score", "Groundedness,Completeness", "q1,q2", "ann,overall"),
         *("greeting,closing", "fluency,coherence", "ann_tone,ann_safety", "ann,is_vip", "Empathy,Clarity"),
-        *("on_topic,follows_policy", "run1,run2", "faithful,concise", "ann,deepeval_score"),
+        *("on_topic,follows_policy", "run1,run2", "faithful,concise", "ann,deepeval_score", "ann,average"),
     ],
 )
 def test_headers_that_name_a_model_a_criterion_or_the_human_are_refused(read, header):
@@ -108,6 +108,7 @@ def test_a_column_for_each_criterion_and_rater(read):
         ("failed", "no", {"values": {"yes": "fail"}}),
         ("ann_errors,bo_errors", "no,no", {}),
         ("off-topic", "✓", {}),
+        ("unverified", "0", {}),
     ],
 )
 def test_a_failures_column_is_refused_until_its_words_are_explained(read, header, cell, options):
@@ -170,6 +171,8 @@ def test_a_name_that_may_be_a_persons_is_no_score(read):
         ("source", "human", "gpt-4o"),
         ("annotator_type", "Human", "LLM"),
         ("type", "manual", "auto"),
+        ("source", "ui", "online_scoring"),
+        ("model", "human", "claude-3"),
         ("is_human", "true", "false"),
         ("label_source", "expert", "llm-as-judge"),
     ],
@@ -300,3 +303,15 @@ def test_a_file_that_an_earlier_release_imported_keeps_its_raters(read, text, ra
     read("id,label\na,yes\n", rater=rater)
     changes = read(text)[2].changes
     assert (changes.unchanged_votes, changes.new_votes) == (1, 1)
+
+
+def test_a_source_in_unknown_words_is_not_taken_for_a_person(read):
+    with pytest.raises(InputError, match="--source human"):
+        read("id,name,value,source\na,resolved,1,pipeline\n")
+    votes, _, result = read("id,label,source\na,no,human\na,yes,pipeline\n")
+    assert (votes, "'pipeline'" in result.warnings[0]) == (["resolved a fail"], True)
+
+
+def test_a_scores_name_may_be_spelt_in_several_ways(read):
+    text = "id,metric,value\na,Cortési,1\nb,corte\u0301si,0\n"
+    assert read(text)[0] == ["resolved a pass", "resolved b fail"]

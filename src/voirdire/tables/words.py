@@ -1,6 +1,7 @@
 """The words that people and tools write for a label or a verdict."""
 
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 from voirdire.tables.cells import cell_text, number
@@ -30,6 +31,7 @@ _TYPOGRAPHY = str.maketrans(
 )
 
 
+@lru_cache(maxsize=1024)
 def word_key(cell: str) -> str:
     """A cell without what does not change its meaning: case, spacing, a full stop, how a number is spelt."""
     text = unicodedata.normalize("NFKC", cell).casefold().strip().rstrip(".!") or cell

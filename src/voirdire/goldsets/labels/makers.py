@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter, defaultdict
-from functools import cache
+from functools import lru_cache
 
 from voirdire.goldsets.labels import names
 from voirdire.goldsets.labels.columns import TEXT_NAMES, LabelColumn, Layout
@@ -10,18 +10,25 @@ from voirdire.goldsets.labels.options import LabelOptions, entry_for
 from voirdire.goldsets.model import Source
 from voirdire.tables.cells import name_key
 from voirdire.tables.reading import Row, Table
-from voirdire.tables.words import label_word
+from voirdire.tables.words import label_word, word_key
 
 _SURE_NAMES = (
     *("annotator_kind", "annotator_type", "source_type", "rater_type", "evaluator_type", "reviewer_type"),
     *("grader_type", "judge_type", "labeler_type", "labeller_type", "label_source", "score_source"),
-    *("feedback_source", "feedback_source.type", "annotation_source", "source.source_type", "source"),
+    *(
+        "feedback_source",
+        "feedback_source.type",
+        "annotation_source",
+        "source.source_type",
+        "judge_model",
+        "source",
+    ),
 )
-_LOOSE_NAMES = ("origin", "kind", "type", "method", "by")
+_LOOSE_NAMES = ("origin", "kind", "type", "method", "by", "model", "author", "created_by")
 _SPELLINGS: dict[Source, str] = {
-    "human": "annotation human manual person review expert",
+    "human": "annotation annotator crowd expert human manual person rater review reviewer ui",
     "model": "agent ai aijudge auto autoeval automated automatic decision eval evaluator judge llm llmjudge "
-    "llmasjudge llmasajudge machine model prediction scorer suggestion",
+    "llmasjudge llmasajudge machine model onlinescoring prediction scorer suggestion",
     "environment": "code environment heuristic rule",
 }
 _SOURCES = {word: source for source, text in _SPELLINGS.items() for word in text.split()}
@@ -48,32 +55,36 @@ def maker_column(table: Table, options: LabelOptions, *, has_score_names: bool) 
         if column := table.find(name):
             cells = {row[column] for row in table} - {""}
             sources, words = set(map(_source, cells)), set(map(name_key, cells))
-            are_known = None not in {_source(cell) for cell in cells if name_key(cell) != "api"}
-            if has_score_names and name in _SURE_NAMES and cells and (are_known or sources != {None}):
+            are_known = None not in {_source(cell) for cell in cells if name_key(cell) not in ("api", "sdk")}
+            if has_score_names and name in _SURE_NAMES and cells:
                 return column
-            are_speakers = "agent" in words or ("ai" in words and table.find(*TEXT_NAMES))
+            are_speakers = "agent" in words or (words & {"ai", "bot", "system"} and table.find(*TEXT_NAMES))
             if are_speakers and name in ("source", *_LOOSE_NAMES):
                 continue
             is_not_people = are_known and sources - {"human", None} and options.source != "human"
             if sources >= {"human", "model"} or (name in _SURE_NAMES and is_not_people):
                 return column
-            if name in _SURE_NAMES and are_known and sources >= {"human", None}:
+            if (
+                name in _SURE_NAMES
+                and sources >= {"human", None}
+                and (are_known or words & {"human", "annotation"})
+            ):
                 return column
     return table.find(*_FLAGS)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _source(cell: str) -> Source | None:
-    return _SOURCES.get(name_key(cell)) or ("model" if names.surely_names_a_model(cell) else None)
+    return _SOURCES.get(name_key(cell)) or ("model" if names.may_name_a_model(cell) else None)
 
 
 def submitted(table: Table, warnings: list[str]) -> list[Row]:
     """The rows without drafts and discarded answers."""
     status = table.find("response_status", "annotation_status", "status")
-    if not {row[status].casefold() for row in table} <= {*_UNFINISHED, *_FINISHED}:
+    if not {word_key(row[status]) for row in table} <= {*_UNFINISHED, *_FINISHED}:
         status = None  # it is the status of something else, such as a ticket
     flag = table.find("is_draft", "was_cancelled")
-    rows = [r for r in table if r[status].casefold() not in _UNFINISHED and label_word(r[flag]) != "pass"]
+    rows = [r for r in table if word_key(r[status]) not in _UNFINISHED and label_word(r[flag]) != "pass"]
     if len(rows) < len(table.rows):
         warnings.append(f"{len(table.rows) - len(rows)} draft or discarded answers are not votes.")
     return rows

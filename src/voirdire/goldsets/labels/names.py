@@ -1,6 +1,7 @@
 """What the name of a column, a score or a rater shows: a person, a model, a criterion or a failure."""
 
 import re
+import unicodedata
 
 from voirdire.verdicts import RESOLVED
 
@@ -26,40 +27,44 @@ _OFTEN_A_MODEL = _any_of(
     "anthropic auto automated automatic classifier claude eval grok heuristic judge machine mistral opus "
     "scorer"
 )
-_SOMETIMES_A_MODEL = _any_of("ai bot model")
+_SOMETIMES_A_MODEL = _any_of("ai bot model system")
 _MODEL_WITH_VERSION = re.compile(r"o[134]([-_ ](mini|pro|preview))?|gemma[-_ ]?[0-9].*")
 _OUTPUT = _any_of("answer output reply response")
 _RESOLUTION = _any_of("resolved resolution solved")
 _SUCCESS = re.compile("((task|goal)-)?(success(ful)?|complet(ed|ion)|achieved|met)")
 _OF_RESOLUTION = _any_of("case conversation did get issue it or not problem query request the ticket user")
 _CRITERION = _any_of(
-    r"\w{3,}(ness|tion|ful|ility|ency|ized|ised) accura(cy|te) adherence appropriate apology aspect brand "
-    "brevity brief clarity clear closing coheren(ce|t) complete completed complian(ce|t) concise "
-    "consistent contained content context correct courte(sy|ous) coverage creativity criteri(a|on) csat "
-    "depth dimension effective efficient effort empath(y|etic) engag(ing|ement) ethics factual fair "
-    "fluent followed follow following followup format formatting friendly goal grammar greeting grounded "
-    "grounding guideline harmless honesty? instruction intent knowledge language logic natural nps "
-    "overall persona policy polite precision privacy professional(ism)? quality question rapport readable "
-    "reasoning recall refund(ed)? relevan(ce|cy|t) resolved respect rubric safe safety satisfied security "
-    "sentiment solved speed spelling structure style success task timely tone tool topic trust "
-    "understanding understood upsell valid(ity)? verbosity verified"
+    r"\w{3,}(ness|tion|ful|ility|ency|ized|ised) accura(cy|te) acknowledged actionable adherence apology "
+    "appropriate aspect brand brevity brief citation cited clarity clear closing coheren(ce|t) complete "
+    "completed complian(ce|t) concise consistent contained content context correct courte(sy|ous) "
+    "coverage creativity criteri(a|on) csat depth detail dimension effective efficient effort "
+    "empath(y|etic) engag(ing|ement) engaged ethics explained factual fair fluent follow followed "
+    "following followup format formatting framing friendly goal grammar greeting grounded groundedness "
+    "grounding guideline harmless honesty? insight instruction intent knowledge language logic manner "
+    "natural nps overall ownership patience persona personal policy polite precision privacy proactive "
+    "professional(ism)? quality question rapport readable reasoning recall refund(ed)? relevan(ce|cy|t) "
+    "resolved respect rigou?r rubric safe safety satisfied security sentiment simplicity solved speed "
+    "spelling structure style success tact task timely tone tool topic trust truthful understanding "
+    "understood upsell valid(ity)? verbosity verified warmth"
 )
 _FAILURE = _any_of(
-    r"abandon\w* abus(e|ive) bad bias(ed)? breach broken bug churn(ed)? complaint confus(ed|ion) "
-    r"contradict\w* defect(ive)? dissatisf\w* error escalat\w* fail failed failure fault(y)? flagged "
-    r"frustrat\w* hallucinat\w* hand(off|over) harm harmful(ness)? impolite inaccura\w* inappropriate "
-    r"incoherent incomplete inconsisten\w* incorrect injection irrelevant jailbr\w* leak(ed|age)? "
-    r"misleading mistake noncomplian\w* offensive offtopic pii profanity refus(al|ed) rude(ness)? spam "
-    "toxic(ity)? unanswered unclear unfaithful ungrounded unhappy unhelpful unprofessional unresolved "
-    r"unsafe unsatisf\w* unsolved unsuccessful unsupported violat\w* wrong"
+    r"abandon\w* abus(e|ive) angry bad bias(ed)? breach broken bug churn(ed)? complained complaint "
+    r"confus(ed|ion) contradict\w* crash(ed)? defect(ive)? dissatisf\w* error escalat\w* fabricat\w* fail "
+    r"failed failure fault(y)? flagged frustrat\w* hallucinat\w* hand(off|over) harm harmful(ness)? "
+    r"ignored impolite inaccura\w* inappropriate incoherent incomplete inconsisten\w* incorrect injection "
+    r"irrelevant jailbr\w* leak(ed|age)? loop(ed|ing)? misinformation misleading missed missing mistake "
+    r"noncomplian\w* offensive offtopic pii profanity redundant refus(al|ed) reopened repetiti\w* "
+    "rude(ness)? spam timeout toxic(ity)? unanswered unclear unfaithful ungrounded unhappy unhelpful "
+    r"unprofessional unresolved unsafe unsatisf\w* unsolved unsuccessful unsupported upset violat\w* wrong"
 )
 _FAILURE_IF_ALONE = _any_of("flag issue problem")
 _NEGATION = _any_of("no non not without")
 _PRESENCE = _any_of("any found free had has")
 _OTHER_TOPIC = _any_of(
-    "active agree agreement answer archived bookmarked category channel closed consensus deleted done "
-    "expected final flag gold has is key majority match name paid pass premium public result returning "
-    "reviewed run status test trial type value verdict vip was"
+    r"active adjudicat\w* agree agreement answer archived average avg bookmarked category channel closed "
+    "consensus deleted diff disagree(ment)? done expected final flag gold has is key majority match max "
+    "mean median min name paid pass premium public result returning reviewed run status sum test total "
+    "trial type value verdict vip was"
 )
 _BOOKKEEPING = _any_of(
     "at batch by cost count duration id idx index latency length message ms no nr num number priority "
@@ -68,7 +73,7 @@ _BOOKKEEPING = _any_of(
 
 
 def words(name: str) -> list[str]:
-    return [word.casefold() for word in _TOKEN.findall(name)]
+    return [word.casefold() for word in _TOKEN.findall(unicodedata.normalize("NFKC", name))]
 
 
 def _has(pattern: re.Pattern[str], found: list[str]) -> bool:
@@ -131,6 +136,8 @@ def names_a_failure(name: str) -> bool:
     is_denied = bool(denials) or found[-1:] == ["free"]
     if "pass" in found or (_has(_RESOLUTION, found) and not denials):
         return False
+    if any(_CRITERION.fullmatch(word[2:]) for word in found if re.match("un(?!der|i)", word)):
+        return not is_denied
     rest = _without(found, _FILLER, _HUMAN, _NEGATION, _PRESENCE)
     if (
         _has(_FAILURE, found)
@@ -181,7 +188,7 @@ def may_mean_resolved(name: str) -> bool:
 
 def question_name(name: str) -> str:
     """The question that a column or a score of that name stands for."""
-    topic, plain = topic_of(name), name.strip().casefold()
+    topic, plain = topic_of(name), unicodedata.normalize("NFKC", name).strip().casefold()
     if topic == RESOLVED or (topic and names_the_human(name)):
         return topic
     return plain if is_question_name(plain) else re.sub(r"\W+", "-", plain)[:60].strip("-")

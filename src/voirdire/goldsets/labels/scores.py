@@ -94,8 +94,10 @@ def _value_columns(table: Table, options: LabelOptions) -> list[str]:
 def read_scores(table: Table, rows: list[Row], layout: Layout, makers: Makers, options: LabelOptions) -> None:
     """Add to `layout` the labels and judges that the scores are."""
     by_name: dict[str, list[Row]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     for row in rows:
-        by_name[row[layout.extras["score"]] or "label"].append(row)
+        name = row[layout.extras["score"]] or "label"
+        by_name[spellings.setdefault(name_key(name), name)].append(row)
     candidates, people = _value_columns(table, options), []
     for name, its_rows in by_name.items():
         labels, judges = makers.split(LabelColumn(candidates[0], its_rows, score=name))

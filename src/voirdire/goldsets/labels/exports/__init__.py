@@ -1,7 +1,9 @@
 """Read the exports of platforms and labelling tools by their own fields. A new one is a module and a line."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from voirdire.conversations.values import Json, flatten, is_brief, objects
@@ -19,15 +21,11 @@ from voirdire.goldsets.labels.exports.score import UNKNOWN, Score, answer_text
 from voirdire.tables.cells import cell_text, name_key
 from voirdire.tables.reading import Row, Table
 
-_OF_TRACES = (
-    langfuse.scores,
-    langsmith.scores,
-    phoenix.scores,
-    mlflow.scores,
-    inspect_ai.scores,
-    braintrust.scores,
-)
-_OF_LABELLING_TOOLS = (argilla.scores, prodigy.scores)
+Reader = Callable[[Json], list[Score] | None]
+
+# Each has `scores(record)`, and `FIELDS`: a record that has none of these is not its own.
+_OF_TRACES = (langfuse, langsmith, phoenix, mlflow, inspect_ai, braintrust)
+_OF_LABELLING_TOOLS = (argilla, prodigy)
 _ENVELOPES = (
     "data",
     "events",
@@ -49,14 +47,21 @@ class ScoreTable(Table):
 
 def scores_in(value: Any, *, traces_only: bool = False) -> Iterator[Score]:
     """The scores in a record, or in a list or an envelope of records."""
-    readers = _OF_TRACES if traces_only else (*_OF_TRACES, *_OF_LABELLING_TOOLS)
-    for record in objects(value if type(value) is list else [value]):
+    for record in objects(value) if type(value) is list else [value] if type(value) is dict else ():
+        readers, envelopes = _candidates(tuple(record), traces_only)
         if found := next(filter(None, (read(record) for read in readers)), None):
             yield from found
         else:
-            for key in _ENVELOPES:
-                if type(record.get(key)) is list:
-                    yield from scores_in(record[key], traces_only=traces_only)
+            for key in envelopes:
+                yield from scores_in(objects(record[key]), traces_only=traces_only)
+
+
+@lru_cache(maxsize=256)
+def _candidates(keys: tuple[str, ...], traces_only: bool) -> tuple[list[Reader], list[str]]:
+    """The readers and envelopes to try on records with these keys, of which most files need none."""
+    parts = {part for key in keys for part in re.split("[.-]", str(key))}
+    modules = _OF_TRACES if traces_only else (*_OF_TRACES, *_OF_LABELLING_TOOLS)
+    return [it.scores for it in modules if it.FIELDS & parts], [key for key in _ENVELOPES if key in keys]
 
 
 def score_table(

@@ -1,14 +1,18 @@
-"""Argilla's records: nested or flattened, and those of version 1. A suggestion is a model's."""
+"""Argilla's records: nested, flattened, from its server or from version 1. A suggestion is a model's."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
 from voirdire.conversations.values import Json, as_id, as_list, as_object, as_text, objects, unwrap
 from voirdire.goldsets.labels.exports.score import Score, nested, own_id
+from voirdire.tables.words import word_key
 
 _LEFT_AS = {"": "", "submitted": "", "pending": "answers on pending records, which may be drafts,"}
 _SUGGESTIONS = (".suggestion", "-suggestion")
+
+FIELDS = frozenset({"responses", "suggestions", "suggestion", "external_id"})
 
 
 def scores(record: Json) -> list[Score] | None:
@@ -26,7 +30,7 @@ def scores(record: Json) -> list[Score] | None:
             value=answer.get("value"),
             conversation=conversation,
             rater=as_id(answer.get("user_id")).removeprefix("None"),
-            left_as=_LEFT_AS.get(as_text(answer.get("status")), "draft or discarded answers"),
+            left_as=_LEFT_AS.get(word_key(as_text(answer.get("status"))), "draft or discarded answers"),
             fields=fields,
         )
         for name, answers in responses.items()
@@ -46,6 +50,11 @@ def _responses(record: Json) -> Iterator[tuple[str, list[Json]]]:
             # This form leaves out an answer's status. Until the record is completed, it may be a draft.
             status = "pending" if record.get("status") == "pending" else None
             yield name, [{"status": status} | answer for answer in objects(answers)]
+    from_server = defaultdict(list)  # a response for each user, with a value for each question
+    for response in objects(unwrap(record.get("responses"))):
+        for name, answer in as_object(response.get("values")).items():
+            from_server[name].append(response | as_object(answer))
+    yield from from_server.items()
     for key, cell in record.items():
         if key.endswith(".responses"):
             lists = (_listed(record.get(key + part)) for part in ("", ".users", ".status"))

@@ -5,6 +5,8 @@ from voirdire.goldsets.labels.exports.score import UNKNOWN, Score, nested
 
 _SOURCES = {"review": "review", "score": "scorer"}
 
+FIELDS = frozenset({"scores"})
+
 
 def scores(record: Json) -> list[Score] | None:
     if "root_span_id" not in record and "span_attributes" not in record:

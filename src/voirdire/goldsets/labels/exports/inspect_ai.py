@@ -9,6 +9,8 @@ from voirdire.goldsets.labels.exports.score import Score
 _GRADES = {"C": ("pass", 1), "I": ("fail", 0), "N": ("fail", 0), "P": (None, 0.5)}
 _UNCHANGED = "UNCHANGED"
 
+FIELDS = frozenset({"eval"})
+
 
 def scores(record: Json) -> list[Score] | None:
     evaluation, samples = as_object(record.get("eval")), objects(record.get("samples"))

@@ -23,13 +23,15 @@ _BOOKKEEPING = ("annotation_id", "lead_time", "created_at", "updated_at", "agree
 
 def is_annotated(record: Json) -> bool:
     """A task with its annotations, or one annotation with its task, as a target storage saves it."""
-    return is_task(record) or ("task" in record and type(record.get("result")) is list)
+    return is_task(record) or (
+        ("task" in record or "completed_by" in record) and type(record.get("result")) is list
+    )
 
 
 def _as_task(record: Json) -> Json:
     if is_task(record) or not is_annotated(record):
         return record
-    task = as_object(record["task"]) or {"id": record["task"]}
+    task = as_object(record.get("task")) or {"id": record.get("task")}
     is_prediction = "model_version" in record and not record.get("completed_by")
     return task | {"annotations": [] if is_prediction else [record]}
 

@@ -5,6 +5,8 @@ from voirdire.goldsets.labels.exports.score import Score, by_key
 
 _SOURCES = ("ANNOTATION", "EVAL", "API")
 
+FIELDS = frozenset({"source", "scores", "trace"})
+
 
 def scores(record: Json) -> list[Score] | None:
     if _is_score(record):

@@ -5,6 +5,8 @@ from voirdire.goldsets.labels.exports.score import UNKNOWN, Score, nested
 
 _SOURCES = {"app": "human", "model": "model", "auto_eval": "model", "evaluator": "model"}
 
+FIELDS = frozenset({"key", "run_type", "dotted_order"})
+
 
 def scores(record: Json) -> list[Score] | None:
     if _is_feedback(record):

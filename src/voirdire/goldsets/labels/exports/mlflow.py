@@ -5,6 +5,8 @@ from voirdire.goldsets.labels.exports.score import FAILED, UNKNOWN, Score, neste
 
 _SESSION = "mlflow.trace.session"
 
+FIELDS = frozenset({"assessment_name", "assessments", "info"})
+
 
 def scores(record: Json) -> list[Score] | None:
     if "assessment_name" in record and any(key.startswith(("feedback", "expectation")) for key in record):

@@ -3,6 +3,8 @@
 from voirdire.conversations.values import Json, as_id, as_text, first, objects, unwrap
 from voirdire.goldsets.labels.exports.score import Score, nested
 
+FIELDS = frozenset({"annotator_kind", "annotations", "span_annotations"})
+
 
 def scores(record: Json) -> list[Score] | None:
     if "annotator_kind" in record:

@@ -5,6 +5,8 @@ from voirdire.goldsets.labels.exports.score import Score, own_id
 
 _ANSWERS = {"accept": "yes", "reject": "no"}
 
+FIELDS = frozenset({"_task_hash", "_input_hash"})
+
 
 def scores(task: Json) -> list[Score] | None:
     if "answer" not in task or not ("_task_hash" in task or "_input_hash" in task):
