@@ -12,6 +12,8 @@ alt_test_epsilon: 0.1      # how much worse it may be: 0.2 for experts, 0.1 for 
 
 agreement_floor: 0.667     # Krippendorff's alpha among raters; below it a certificate warns
 refuse_noisy_gold: false   # refuse instead
+strict_attempts: false     # keep to the 5% over all attempts, and not over the first and the retries apart
+labelling_exposes: false   # set it if a rater also writes the judge: a new version then needs new labels
 correct_for_looks: false   # ask more of a judge with each look at the test split
 expires_after_days: null
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import voirdire
 from support.worlds import MARKER_JUDGE, cases, store
@@ -17,11 +18,14 @@ from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Evidence, Rung, decide
 from voirdire.calibrate.selective import at_threshold, choose_thresholds
+from voirdire.calibrate.sequential.claims import Bet, Walk, bets_on
+from voirdire.calibrate.sequential.design import TwoQueueDesign
 from voirdire.encoding import encode
 from voirdire.goldsets.model import GoldSet, Item, Label, Vote
 from voirdire.goldsets.storing import store_gold
 from voirdire.judges.selection import Selection
 from voirdire.stats.bounds import Proportion
+from voirdire.stats.sequential import MOST_LABELS, cost, log_evidence_path
 from voirdire.verdicts import Verdict
 
 TRIALS = 2000
@@ -218,6 +222,70 @@ def test_the_items_that_it_was_picked_on_come_back_as_test(write, name):
     assert voirdire.certify("a", gold=name)[0].reason_codes == ["learned"]
 
 
+def walk_of(passes, others=(1,) * 10, pass_rate=0.5):
+    design, passing = TwoQueueDesign("pass"), round(2000 * pass_rate)
+    [first], [second] = design.queues_of(Verdict("pass")), design.queues_of(Verdict("fail"))
+    walk = Walk(claims=[], read=2000, queued={first: passing, second: 2000 - passing}, errors=0)
+    pairs = zip(design.claims(walk, POLICY), (passes, others), strict=True)
+    return replace(walk, claims=[replace(claim, scores=scores) for claim, scores in pairs])
+
+
+def status_of(walk, attempt=None, policy=POLICY):
+    evidence = Evidence([rung(Proportion.of(0, 0))], {}, "test", 1, ["human"], None, False)
+    return decide(replace(evidence, walk=walk, attempt=attempt or Attempt()), policy).status
+
+
+def is_ever_certified(walk, attempt=None, policy=POLICY):
+    """Looking after every label, and going on even after being told to give up."""
+    bets = bets_on(walk, attempt or Attempt(), policy)
+    stopped = [bet.stopped() for bet in bets]
+    if any(
+        Bet(claim, b.floor, b.threshold).standing != "cleared" for claim, b in zip(stopped, bets, strict=True)
+    ):
+        return False  # as the rules would say, without the cost of wording it
+    stopped = [replace(claim, scores=list(claim.scores)) for claim in stopped]
+    return status_of(replace(walk, claims=stopped), attempt, policy) == "certified"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chances", [(0.2, 0, 0.8), (0.125, 0.15, 0.725)], ids=["right or wrong", "ties"])
+def test_unlimited_looks_at_a_judge_at_the_floor(chances):
+    scores = np.random.default_rng(10).choice([0, 0.5, 1], (TRIALS, MOST_LABELS), p=chances)
+    assert 0.03 < np.mean([is_ever_certified(walk_of(row)) for row in scores]) <= LIMIT
+
+
+def test_the_exact_chance_with_unlimited_looks_and_ten_versions():
+    def any_passes(policy, versions):
+        chances = [cost(0.8, 0.8, each.threshold(policy)).chance for each in attempts_while_failing(versions)]
+        return 1 - np.prod(1 - np.array(chances))
+
+    # Each version has labels of its own, which gives luck the most room.
+    assert any_passes(POLICY, 1) <= 0.05
+    assert (any_passes(POLICY, 10), any_passes(STRICT, 10)) == pytest.approx((0.084, 0.041), abs=0.002)
+
+
+@pytest.mark.slow
+def test_ten_versions_that_each_redraw_a_tenth_of_the_verdicts():
+    rng, attempts = np.random.default_rng(11), attempts_while_failing(10)
+    scores, certified = rng.random((TRIALS, 600)) < 0.8, np.zeros((2, TRIALS), dtype=bool)
+    for attempt in attempts:
+        for trial in np.flatnonzero(log_evidence_path(scores, 0.8).max(axis=1) >= math.log(20)):
+            for row, policy in enumerate((POLICY, STRICT)):
+                certified[row, trial] |= is_ever_certified(walk_of(scores[trial]), attempt, policy)
+        scores = np.where(rng.random(scores.shape) < 0.1, rng.random(scores.shape) < 0.8, scores)
+    default, strict = certified.mean(axis=1)
+    assert (0.03 < default <= 0.10, strict <= 0.05) == (True, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pass_rate", "right"), [(0.2, 1 - 0.2 * 0.95 / 0.8), (0.9, 0.05)], ids=["recall", "chance"]
+)
+def test_a_precise_judge_whose_recall_is_at_its_floor_or_that_has_no_skill(pass_rate, right):
+    others = np.random.default_rng(12).random((TRIALS, MOST_LABELS)) < right
+    assert np.mean([is_ever_certified(walk_of([1] * 22, row, pass_rate)) for row in others]) <= 0.05
+
+
 POLICIES = st.builds(
     Policy,
     precision_floor=st.floats(0.5, 0.95),
@@ -227,9 +295,29 @@ POLICIES = st.builds(
 )
 
 
+SCORES = st.lists(st.sampled_from([1, 1, 1, 1, 1, 1, 0.5, 0]), max_size=40)
+
+
 def stricter(one, other):
     keys = ("precision_floor", "confidence", "recall_floor", "strict_attempts")
     return Policy(**{key: max(getattr(one, key), getattr(other, key)) for key in keys})
+
+
+@given(SCORES, SCORES, st.floats(0.05, 0.95), st.integers(1, 5), POLICIES, POLICIES)
+def test_on_a_pool_nothing_that_is_worse_or_stricter_certifies_more(
+    passes, others, pass_rate, number, policy, other
+):
+    def certified(passes=passes, number=number, policy=policy):
+        walk = walk_of([*passes, *[1] * 80], [*others, *[1] * 80], pass_rate)
+        return status_of(walk, Attempt(number), policy) == "certified"
+
+    harder = [
+        certified(passes=[0, *passes]),
+        certified(number=number + 1),
+        certified(policy=stricter(policy, other)),
+    ]
+    assert certified() >= max(harder)
+    assert certified(passes=sorted(passes)) == certified()
 
 
 @given(st.integers(1, 300), st.integers(0, 30), st.integers(1, 5), POLICIES, POLICIES)

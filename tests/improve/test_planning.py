@@ -61,3 +61,13 @@ def test_with_no_question_it_plans_a_range_of_both(cli):
 )
 def test_bad_input_is_named(cli, arguments, message):
     assert message in cli("plan", *arguments, status=2).text
+
+
+@pytest.mark.parametrize(("rate", "mean", "done_by", "fixed"), [(0.5, 101, 145, 269), (0.2, 119, 164, 672)])
+def test_both_designs_are_planned(workspace, rate, mean, done_by, fixed):
+    [planned] = plan(precision=0.9, rate=rate).to_certify
+    assert (planned.sequential_labels, planned.sequential_labels_for_power, planned.labels) == (
+        mean,
+        done_by,
+        fixed,
+    )

@@ -7,8 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import structs
 
+from voirdire.concurrency import DEFAULT_CONCURRENCY
 from voirdire.conversations.logs import Logs, Sources
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
@@ -19,15 +20,21 @@ from voirdire.evaluate.store import load_run
 from voirdire.goldsets.card import Card, QuestionCard
 from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import Item, Selection, natural_group
+from voirdire.goldsets.pool import has_pool, place_of
 from voirdire.goldsets.storing import Changes, merge_items
+from voirdire.labelling.pooling import DEFAULT_POOL_SIZE, PoolRequest
+from voirdire.labelling.sampled import Drawn, Sampled
 from voirdire.labelling.sheets import sheet_paths, write_sheets
+from voirdire.llm.client import ModelClient
 from voirdire.progress import progress_bar
-from voirdire.questions import default_question
+from voirdire.questions import Question, default_question
+from voirdire.scales.yes_no import Class
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import WorkspaceLike
 
 Pick = Literal["random", "disagreements", "unscored", "flagged"]
 
+DEFAULT_SIZE = 200
 DEFAULT_OVERLAP = 0.2
 
 
@@ -43,28 +50,13 @@ _PICKS: dict[Pick, Callable[[Scored], bool]] = {
 }
 
 
-class Sampled(Struct, frozen=True):
-    name: str
-    drawn_from: str
-    selection: Selection
-    population: int
-    """The conversations that could have been drawn."""
-    drawn: int
-    new: int
-    """Those that were not waiting for labels already."""
-    overlap: int
-    """Of the new ones, those that two raters are to label."""
-    sheets: list[Path]
-    warnings: list[str]
-
-
 def sample_gold(
     logs: Sources = None,
     *,
     name: str,
     release: str | None = None,
     origin: str = "logs",
-    size: int = 200,
+    size: int | None = None,
     overlap: float | None = None,
     raters: Sequence[str] = (),
     pick: Pick = "random",
@@ -74,48 +66,119 @@ def sample_gold(
     dev_share: float | None = None,
     out: str | PathLike[str] | None = None,
     reading: ReadOptions | None = None,
+    judges: Sequence[str] = (),
+    certify_class: Class | None = None,
+    pool_size: int | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
+    batch: bool = False,
+    dry_run: bool = False,
     workspace: WorkspaceLike = None,
 ) -> Sampled:
-    """Add `size` conversations of `logs`, or of a release's run, to a gold set and queue them for labelling.
+    """Draw conversations into a gold set, and queue them for labelling. The same call draws the same ones.
 
-    The same call draws the same ones, and a larger `size` adds to them. With `ids`, or any `pick` but
-    `random`, they are marked as picked on purpose. With `out`, each rater gets a spreadsheet.
-    `origin` is what the queue records that `logs` were.
+    Args:
+        logs: Files, folders, globs or conversations to draw from.
+        name: The gold set to make or add to.
+        release: Draw from this release's run instead.
+        origin: What the queue records that `logs` were.
+        size: The labels asked for so far, in all. By default 200, or with `judges` the next batch.
+        overlap: The share that two raters label. By default 0.2, or with `judges` and no `raters` none.
+        raters: Share the work out among these.
+        pick: Any but `random` picks from a run on purpose, so that no estimate counts the items.
+        ids: Pick these on purpose.
+        seed: Another seed gives another draw.
+        question: What is to be labelled. With `judges` that do not answer `resolved`, their question.
+        dev_share: For a new set, the share that is for tuning. By default 0.3, or with `judges` 0.
+        out: Write a spreadsheet for each rater, named after this `.xlsx` or `.csv`.
+        reading: How to read the logs.
+        judges: Freeze a pool of the traffic, have these judges read it, and ask only for the labels that
+            certifying them needs.
+        certify_class: For a new question, the verdict whose precision is certified.
+        pool_size: The most conversations that a new pool keeps. By default 10,000.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        batch: Use the Batch API. The call stops once it has submitted, and the same call collects.
+        dry_run: Only estimate the judges' calls, in `usage`.
+        workspace: Its folder. By default, the one that holds the current folder.
     """
     local, reading = LocalSet.named(name, workspace), reading or ReadOptions()
-    card = local.new_card(dev_share=dev_share)
+    judges = [judges] if isinstance(judges, str) else judges
     raters = list({rater.strip().casefold(): rater.strip() for rater in raters if rater.strip()}.values())
-    overlap = _checked_overlap(overlap, raters, to_sheets=out is not None)
+    shared = _checked_overlap(overlap, raters, to_sheets=out is not None)
     sheets = {} if out is None else sheet_paths(Path(out), raters)
     selection: Selection = "random" if pick == "random" and not ids else "purposive"
+    if (least := min(1 if each is None else each for each in (size, pool_size))) < 1:
+        raise InputError(f"the size is {least}.", "Give 1 or more.")
 
-    source = Logs(
-        _conversations(logs, release, pick, local), reading, whole=question == RESOLVED and not release
+    def draw(most: int, place: Callable[[str], float], whole: bool) -> Drawn:
+        source = Logs(_conversations(logs, release, pick, local), reading, whole=whole and not release)
+        how, where = "ids" if ids else pick, f"release {release}" if release else origin
+        return _described(_draw(source, most, place, set(ids)), source, reading, how, where)
+
+    if judges:
+        if selection != "random":
+            raise InputError("a pool for a judge is drawn at random.", "Leave out --pick and --id.")
+        request = PoolRequest.checked(local, judges, question, dev_share, certify_class)
+        pool, warnings = request.pool(
+            lambda: draw(
+                pool_size or DEFAULT_POOL_SIZE,
+                lambda id: place_of((id, None), seed),
+                request.question == RESOLVED,
+            ),
+            seed=seed,
+            more_logs=bool(logs is not None or release),
+        )
+        if raters or overlap is not None:
+            pool = pool.shared_among(raters, shared)
+        models = ModelClient(
+            local.workspace, concurrency=concurrency, budget=budget, batch=batch, dry_run=dry_run
+        )
+        judging = request.judging(pool, concurrency=concurrency, stop_on_outage=not (batch or dry_run))
+        sampled = (
+            request.estimate(judging, models) if dry_run else request.sample(judging, size, models, sheets)
+        )
+        return structs.replace(sampled, warnings=[*warnings, *sampled.warnings])
+
+    if has_pool(local):
+        raise InputError(f"'{name}' was drawn for a judge.", "Name it with --for, or choose another --name.")
+    if dry_run or batch or pool_size or budget is not None:
+        raise InputError("--dry-run, --budget, --batch and --pool-size go with --for.")
+    card = local.new_card(dev_share=dev_share)
+    drawn = draw(
+        size or DEFAULT_SIZE, lambda id: hash_fraction(id, purpose=f"sample {seed}"), question == RESOLVED
     )
-    drawn, population = _draw(source, size, seed, set(ids))
-    where = " and ".join(
-        f"{key}={' or '.join(map(str, value)) if isinstance(value, list) else value}"
-        for key, value in reading.where.items()
-    )
-    origin = f"release {release}" if release else origin
-    drawn_from = f"{'ids' if ids else pick}, of {population:,} in {origin}" + (
-        f" where {where}" if where else ""
-    )
-    items = [Item(found.id, natural_group(found), found, selection) for found in drawn]
-    added = _store(local, card, question, items, _assigned(items, overlap, raters, drawn_from))
-    warnings = list(source.summary.warnings)
-    if where and selection == "random":
-        warnings.append(f"This is a random sample only of conversations where {where}.")
+    items = [Item(found.id, natural_group(found), found, selection) for found in drawn.conversations]
+    asked = default_question(question)
+    asked = structs.replace(asked, certified_class=certify_class or asked.certified_class)
+    added = _store(local, card, asked, items, _assigned(items, shared, raters, drawn.drawn_from))
     write_sheets(sheets, local, question)
     return Sampled(
         name,
-        drawn_from,
+        drawn.drawn_from,
         selection,
-        population,
+        drawn.population,
         len(items),
         len(added),
         sum(entry.votes_wanted > 1 for entry in added),
         list(sheets.values()),
+        drawn.warnings,
+        question,
+    )
+
+
+def _described(drawn: list[Conversation], source: Logs, reading: ReadOptions, how: str, origin: str) -> Drawn:
+    population, warnings = source.summary.conversations, list(source.summary.warnings)
+    where = " and ".join(
+        f"{key}={' or '.join(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in reading.where.items()
+    )
+    if where and how == "random":
+        warnings.append(f"This is a random sample only of conversations where {where}.")
+    return Drawn(
+        drawn,
+        population,
+        f"{how}, of {population:,} in {origin}" + (f" where {where}" if where else ""),
         warnings,
     )
 
@@ -145,10 +208,8 @@ def _conversations(logs: Sources, release: str | None, pick: Pick, local: LocalS
     return (conversation for conversation, _ in run.at(positions))
 
 
-def _draw(source: Logs, size: int, seed: int, ids: set[str]) -> tuple[list[Conversation], int]:
-    """Those with the smallest hashes, in that order, so that any first part is a random sample too."""
-    if size < 1:
-        raise InputError(f"the size is {size}.", "Give 1 or more.")
+def _draw(source: Logs, size: int, place: Callable[[str], float], ids: set[str]) -> list[Conversation]:
+    """Those with the smallest places, in that order, so that any first part is a random sample too."""
     with progress_bar("Reading") as advance:
 
         def candidates() -> Iterator[Conversation]:
@@ -157,14 +218,10 @@ def _draw(source: Logs, size: int, seed: int, ids: set[str]) -> tuple[list[Conve
                 if not ids or conversation.id in ids:
                     yield conversation
 
-        drawn = heapq.nsmallest(
-            len(ids) or size,
-            candidates(),
-            key=lambda found: hash_fraction(found.id, purpose=f"sample {seed}"),
-        )
+        drawn = heapq.nsmallest(len(ids) or size, candidates(), key=lambda found: place(found.id))
     if missing := ids - {conversation.id for conversation in drawn}:
         raise InputError(f"there is no conversation with the id {', '.join(map(repr, sorted(missing)))}.")
-    return drawn, source.summary.conversations
+    return drawn
 
 
 def _assigned(items: list[Item], overlap: float, raters: Sequence[str], drawn_from: str) -> list[Assignment]:
@@ -181,7 +238,7 @@ def _assigned(items: list[Item], overlap: float, raters: Sequence[str], drawn_fr
 
 
 def _store(
-    local: LocalSet, card: Card, question: str, items: list[Item], assigned: list[Assignment]
+    local: LocalSet, card: Card, question: Question, items: list[Item], assigned: list[Assignment]
 ) -> list[Assignment]:
     """Returns the assignments that are new. Earlier ones stand."""
     with local.lock():
@@ -200,5 +257,5 @@ def _store(
         local.write_items(merged.values())
         local.write_queue([*queue, *added])
         if not local.card_file.exists():
-            local.write_card(card, {question: QuestionCard.of(default_question(question))})
+            local.write_card(card, {question.name: QuestionCard.of(question)})
     return added

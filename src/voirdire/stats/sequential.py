@@ -111,15 +111,16 @@ class Cost(Struct, frozen=True):
 def cost(mean: float, floor: float, threshold: float = 20, *, fewest: int = 1) -> Cost:
     """Exact, by a recursion over the numbers of labels and of mistakes."""
     wrong, right = _log_gains([0, 1], floor)
-    going, cleared, labels = np.ones(1), [], 0.0
+    going, fewest_mistakes, cleared, labels = np.ones(1), 0, [], 0.0
     for count in range(1, MOST_LABELS + 1):
         labels += going.sum()
         going = np.convolve(going, [mean, 1 - mean])
-        mistakes = np.arange(count + 1)[:, None]
+        mistakes = fewest_mistakes + np.arange(len(going))[:, None]
         wealth = mistakes * wrong + (count - mistakes) * right
         clears = (_mixed(wealth) >= math.log(threshold)) & (count >= fewest)
         cleared.append(going[clears].sum())
-        going[clears | (wealth[:, 0] <= _GIVE_UP_AT)] = 0
+        going = going[~clears & (wealth[:, 0] > _GIVE_UP_AT)]  # Each rule takes from one end.
+        fewest_mistakes += int(clears.sum())
         if going.sum() < 1e-12:
             break
     return Cost(float(sum(cleared)), float(labels), np.cumsum(cleared).tolist())

@@ -73,15 +73,13 @@ class PoolLabelling:
         labels = finished_labels(gold, self.question, self.asked)
         positions = self._positions(labels)
         streams = [
-            Stream(self.queues[judge].units[queue], queue == at.walk.claims[0].queue, start + left, start)
+            Stream(self.queues[judge].units[queue], main=queue == positions[judge].walk.claims[0].queue)
             for judge in (positions if judges is None else judges)
-            for at in [positions[judge]]
-            for queue, left in at.left.items()
-            for start in [len(at.labelled[queue])]
+            for queue in positions[judge].left
         ]
         done = {*labels, *((label.item.id, label.turn) for label in gold.labels(self.question, "dev"))}
         asked = {(entry.item, entry.turn): entry for entry in self.asked if entry.question == self.question}
-        dev = Stream(self._units["dev"], main=False, left=0)
+        dev = Stream(self._units["dev"], main=False)
         for unit in mixed(streams, dev, done, dev_share=gold.dev_share, seed=self.pool.card.seed):
             yield asked.get(unit.key) or self._assignment(unit)
 

@@ -15,8 +15,6 @@ class Stream:
 
     units: Sequence[Unit]
     main: bool
-    left: int
-    """About how many more labels it needs."""
     at: int = 0
 
     def pass_over(self, done: Container[Key]) -> bool:
@@ -33,9 +31,8 @@ class Stream:
 def mixed(
     streams: Sequence[Stream], dev: Stream, done: set[Key], *, dev_share: float, seed: int
 ) -> Iterator[Unit]:
-    """It adds to `done`. A queue that has as many waiting as it is likely to need gives way to the others."""
+    """It adds each unit to `done`. Taking the first of several judges' queues lets them share the most."""
     while live := [stream for stream in streams if stream.pass_over(done)]:
-        live = [s for s in live if s.at < s.left] or [s for s in live if s.main] or live
         luck = hash_fraction(str(len(done)), purpose=f"mix {seed}")
         main = luck >= dev_share + (1 - dev_share) * (1 - _SHARE_OF_MAIN_QUEUES)
         if luck < dev_share and dev.pass_over(done):

@@ -1,7 +1,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -9,8 +9,13 @@ from voirdire.cli import options
 from voirdire.cli.gold import DevShare, print_facts
 from voirdire.cli.output import print_json, say, suggest_next, warn
 from voirdire.cli.read_options import with_read_options
+from voirdire.concurrency import DEFAULT_CONCURRENCY
 from voirdire.conversations.options import ReadOptions
 from voirdire.errors import InputError
+from voirdire.verdicts import RESOLVED
+
+if TYPE_CHECKING:
+    from voirdire.labelling.sampled import Sampled
 
 
 @with_read_options
@@ -27,8 +32,13 @@ def command(
         str | None, Option(metavar="TIME", help="With --served: from 7d ago, or a date.")
     ] = None,
     size: Annotated[
-        int, Option(min=1, metavar="N", help="How many; a larger size adds to an earlier draw.")
-    ] = 200,
+        int | None,
+        Option(min=1, metavar="N", help="How many in all so far; 200, or with --for the next batch."),
+    ] = None,
+    judges: Annotated[
+        list[str] | None,
+        Option("--for", metavar="JUDGE", help="Ask only for the labels that certify it; repeat for each."),
+    ] = None,
     overlap: Annotated[
         float | None,
         Option(min=0, max=1, metavar="SHARE", help="The share that two raters label; 0.2 by default."),
@@ -45,11 +55,22 @@ def command(
     seed: Annotated[int, Option(metavar="N", help="Another seed gives another draw.")] = 0,
     question: Annotated[str, Option(metavar="NAME", help="What is to be labelled.")] = "resolved",
     dev_share: DevShare = None,
+    certify_class: Annotated[
+        Literal["pass", "fail"] | None, Option(help="For a new question, the verdict whose precision counts.")
+    ] = None,
+    pool_size: Annotated[
+        int | None, Option(min=1, metavar="N", help="With --for: the most conversations kept; 10,000.")
+    ] = None,
+    concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
+    budget: options.Budget = None,
+    batch: options.Batch = False,
+    dry_run: options.DryRun = False,
     json: options.Json = False,
     *,
     reading: ReadOptions,
 ) -> None:
     """Draw conversations for people to label, on the page or in a spreadsheet."""
+    from voirdire.cli.usage import print_estimate
     from voirdire.labelling.sampling import sample_gold
     from voirdire.online.served import served_conversations
 
@@ -69,13 +90,29 @@ def command(
         question=question,
         dev_share=dev_share,
         out=out,
+        judges=judges or (),
+        certify_class=certify_class,
+        pool_size=pool_size,
+        concurrency=concurrency,
+        budget=budget,
+        batch=batch,
+        dry_run=dry_run,
         reading=replace(reading, single_turn=True) if served else reading,  # the service grouped them
     )
     for warning in sampled.warnings:
         warn(f"Warning: {warning}")
-    if json:
+    if dry_run:
+        print_estimate(sampled.usage, json=json)
+    elif json:
         print_json(sampled)
-        return
+    elif sampled.pool is None:
+        _print_draw(sampled)
+    else:
+        _print_pool(sampled)
+
+
+def _print_draw(sampled: "Sampled") -> None:
+    name = sampled.name
     how = "at random" if sampled.selection == "random" else "on purpose, so no estimate will count them"
     say(f"{name}: drew {sampled.drawn:,} of {sampled.population:,} conversations {how}.", style="bold")
     print_facts(
@@ -85,5 +122,37 @@ def command(
             "Sheets": ", ".join(map(str, sampled.sheets)),
         }
     )
+    _suggest_labelling(sampled)
+
+
+def _print_pool(sampled: "Sampled") -> None:
+    from voirdire.cli.usage import print_usage
+
+    say(f"{sampled.name}: a pool of {sampled.pool:,} conversations ({sampled.drawn_from}).", style="bold")
+    print_facts(
+        {
+            "Labels asked for": f"{sampled.drawn:,}, of which {sampled.new:,} are new",
+            "For two raters": sampled.overlap,
+            "Sheets": ", ".join(map(str, sampled.sheets)),
+        }
+    )
+    for each in sampled.judges:
+        # Whoever runs this may label too, so an open judge's figures are left to `certify`.
+        left = f"{each.labels:,} labels count, and about {each.labels_left} more would settle it."
+        say(f"{each.judge}: {left if each.labels_left else ' '.join(each.reasons)}", indent=2)
+    print_usage(sampled.usage)
+    if any(each.labels_left for each in sampled.judges):
+        _suggest_labelling(sampled)
+    else:
+        arguments = [*(each.judge for each in sampled.judges), "--gold", sampled.name, *_question(sampled)]
+        suggest_next(f"voirdire certify {shlex.join(arguments)}")
+
+
+def _question(sampled: "Sampled") -> list[str]:
+    return [] if sampled.question == RESOLVED else ["--question", sampled.question]
+
+
+def _suggest_labelling(sampled: "Sampled") -> None:
+    name = sampled.name
     following = ["import", str(sampled.sheets[0]), "--name", name] if sampled.sheets else ["label", name]
     suggest_next(f"voirdire gold {shlex.join(following)}")
