@@ -4,8 +4,8 @@ import zlib
 import pytest
 
 from support.endpoint import Endpoint, verdict
-from support.worlds import cases, store
-from voirdire import certify, load_gold
+from support.worlds import cases, store, suite
+from voirdire import certify, load_gold, run
 from voirdire.calibrate.canary import canary_alarm
 from voirdire.calibrate.policy import Policy
 from voirdire.judges.kinds import load_judge
@@ -63,3 +63,15 @@ def test_a_slip_that_does_not_last_is_no_swap(endpoint, canary):
     endpoint.decide = by_marker(lambda request: next(slips, False))
     assert ask() is None
     assert len(endpoint.requests) == 41
+
+
+def test_a_run_that_makes_no_new_call_skips_it(endpoint, canary, write):
+    canary()
+    write("calibrate/policy.yaml", "canary_items: 20")
+    write("evaluate/s.yaml", suite("[llm]", "[]"))
+    week = [each.conversation for each in cases(31, prefix="t")]
+    for conversations, calls in ((week[:30], 20 + 30), (week[:30], 0), (week, 20 + 1)):
+        endpoint.requests.clear()
+        made = run(iter(conversations), suite="s")
+        assert (list(made.conversations()), len(endpoint.requests)) == (conversations, calls)
+        assert made.resolution.scored_by == {"llm": len(conversations)}

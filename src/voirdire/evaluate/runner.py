@@ -17,6 +17,7 @@ from voirdire.encoding import hash_fraction
 from voirdire.errors import InputError, StoppedError
 from voirdire.evaluate.cluster import open_models
 from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
+from voirdire.evaluate.new_calls import without_needless_canaries
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.scorer import Scorer
 from voirdire.evaluate.simulation_summary import SimulationSummary
@@ -110,9 +111,12 @@ def estimate_run(
 
     async def work() -> dict[str, Usage]:
         async with ModelClient(gated.workspace, dry_run=True) as models:
-            await gated.with_models_only().after_canary(models)
-            scorer, context = Scorer(gated.with_models_only()), Context(models)
-            for conversation in sampled(conversations, sample):
+            calling, asked = await without_needless_canaries(
+                gated.with_models_only(), sampled(conversations, sample)
+            )
+            await calling.after_canary(models)
+            scorer, context = Scorer(calling), Context(models)
+            for conversation in asked:
                 await scorer.score(conversation, context)
             return models.usage
 
@@ -162,6 +166,7 @@ async def score_run(
     """Score and store. `models` is open already, so that a simulation's calls share its budget."""
     release = UNTAGGED if job.release is None else job.release
     folder = release_folder(gated.workspace, release)
+    gated, conversations = await without_needless_canaries(gated, conversations)
     gated = await gated.after_canary(models)
     tallier = Tallier(gated, simulated=job.simulation is not None)
     simulated: dict[str, Scored] = {}

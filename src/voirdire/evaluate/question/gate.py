@@ -90,14 +90,20 @@ class QuestionGate:
             advisory=chosen(self.advisory),
         )
 
+    @property
+    def has_canary(self) -> bool:
+        """Only a judge that calls out, or may, can change while its fingerprint stays the same."""
+        judge = self.admitted.judge if self.admitted else None
+        return bool(self.policy.canary_items and judge and (judge.calls_model or judge.is_billed_elsewhere))
+
     async def after_canary(self, models: ModelClient) -> Self:
         """Bars each judge in turn that fails the canary, if the policy has one."""
-        if not (self.policy.canary_items and self.gold and self.admitted):
+        if not (self.has_canary and self.gold and self.admitted):
             return self
-        judge, ruling = self.admitted
-        if judge.is_check or not judge.reads_transcript or ruling.certificate is None:
+        judge, certificate = self.admitted.judge, self.admitted.ruling.certificate
+        if judge.is_check or certificate is None:
             return self
-        alarm = await canary_alarm(judge, ruling.certificate, self.gold, self.policy, models)
+        alarm = await canary_alarm(judge, certificate, self.gold, self.policy, models)
         return await self.barring(judge.name, alarm).after_canary(models) if alarm else self
 
 
