@@ -24,6 +24,11 @@ STRANGERS = [
     {"role": "assistant", "content": "Yes", "reasoning_content": "CANARY"},
     {"type": "teleport", "to": {"place": "CANARY"}},
     {"note": "CANARY"},
+    {"role": "assistant", "answer": "CANARY"},
+    {"role": "user", "asked": "CANARY"},
+    {"role": "assistant", "blocks": [{"block_type": "text", "text": "CANARY"}]},
+    {"role": "assistant", "content": "Yes", "parts": [{"type": "poll", "options": ["CANARY"]}]},
+    {"role": "tool", "data": {"found": "CANARY"}},
     [{"role": "assistant", "content": "CANARY"}],
     "CANARY",
 ]

@@ -207,6 +207,13 @@ TRACES = {
     "calls as text, with no finish reason": trace(
         model(1, [ASKED], reply(json.dumps([CALL]))), model(5, [ASKED, reply(json.dumps([CALL])), RESULT], A)
     ),
+    "calls under the tool's role": trace(
+        model(1, [ASKED], [{"role": "tool", "content": [CALL], "finish_reason": "tool_calls"}]),
+        model(5, [ASKED, {"role": "tool", "content": [CALL]}, {"role": "tool", "content": R}], [ANSWER]),
+    ),
+    "only in the agent's own output": trace(
+        model(5, [ASKED], ANSWER), given=Q, made={"messages": [ASKED, CALLING, RESULT, ANSWER]}
+    ),
     "later calls with no input": trace(FIRST, ran(), model(5, None, ANSWER), given=Q, made=A),
     "later calls with only the result": trace(FIRST, model(5, [{"role": "tool", "content": R}], ANSWER)),
     "later calls with only the question": trace(FIRST, ran(), model(5, [ASKED], ANSWER)),
@@ -285,6 +292,17 @@ def test_calls_of_one_tool_at_once_get_their_own_spans():
         for use in conversation.tool_uses()
     ]
     assert found == [("K7", "yes", False), ("K8", "no", True)]
+
+
+def test_calls_made_at_once_that_return_one_by_one():
+    calls = [CALL, {"id": "c2", "type": "function", "function": {"name": "email"}}]
+    made = [reply([call], finish_reason="tool_calls") for call in calls]
+    history = [{"role": "tool", "content": content} for content in ([calls[0]], R, [calls[1]], "sent")]
+    (conversation,) = read(trace(model(1, [ASKED], made), model(5, [ASKED, *history], ANSWER)))
+    assert [(use.call.name, use.result.text) for use in conversation.tool_uses()] == [
+        ("refund", R),
+        ("email", "sent"),
+    ]
 
 
 def test_a_tool_that_the_app_ran_beside_the_models_own():

@@ -10,8 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation, Message
+from voirdire.conversations.spans.asides import without_asides
 from voirdire.conversations.spans.history import last_index
 from voirdire.conversations.spans.joining import added_by, join_fragments
+from voirdire.conversations.spans.linking import replayed
 from voirdire.conversations.spans.model import Fragment, Span
 from voirdire.conversations.spans.trace import read_trace
 from voirdire.conversations.values import SECOND
@@ -126,6 +128,7 @@ class Assembler:
             if state == "posted":
                 return Complete(_decode_conversation(body), received, True, [])
         fragments = [_decode_fragment(body) for _, body in rows]
+        fragments.sort(key=lambda fragment: (fragment.start, len(replayed(fragment))))
         if not fragments:
             return None
         if not (whole := any(state == "grouped" for state, _ in rows)):
@@ -164,7 +167,9 @@ def _without_history(fragment: Fragment) -> Fragment:
 def _replies(fragments: list[Fragment]) -> list[Reply]:
     messages: list[Message] = []
     replies, turn = [], 0
-    for fragment in fragments:
+    for fragment in without_asides(fragments):
+        if not fragment.messages:
+            continue
         messages += (added := added_by(fragment, messages))
         turn += sum(message.role == "user" for message in added)
         replies.append(Reply(turn, fragment.trace, fragment.span))

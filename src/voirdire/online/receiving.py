@@ -164,5 +164,6 @@ def _export_response(rejected: int, *, is_protobuf: bool) -> Response:
 def _decode_conversations(body: bytes) -> tuple[Delivery, Response]:
     """One conversation, a list or JSON lines, all taken or none."""
     records = json_records(io.BytesIO(body), "The body")
-    conversations = list(read_records(records, ReadOptions(), ReadSummary()))
-    return Delivery(conversations=conversations), JSONResponse({"ids": [each.id for each in conversations]})
+    conversations = list(read_records(records, ReadOptions(), summary := ReadSummary()))
+    answer = {"ids": [each.id for each in conversations], "warnings": summary.warnings}
+    return Delivery(conversations=conversations), JSONResponse({key: it for key, it in answer.items() if it})

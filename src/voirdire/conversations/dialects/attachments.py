@@ -21,7 +21,7 @@ ATTACHMENT_KEYS = (
 
 def attachment_in(block: Json) -> str:
     """What a part holds, as `image` or `file label.pdf`. Empty if it is no attachment."""
-    declared = as_text(first(block, "type", "part_kind", "kind", "content_type"))
+    declared = as_text(first(block, "type", "part_kind", "block_type", "kind", "content_type"))
     words = [declared] if declared else [key for key, value in block.items() if value]
     word = next((word for word in words if _MEDIA.search(word) or _FILE.search(word)), "")
     return word and _described(block, word)

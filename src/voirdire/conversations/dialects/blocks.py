@@ -70,7 +70,7 @@ def read_content(value: Any) -> Content:
 
 
 def _add_block(content: Content, block: Json) -> None:
-    kind = as_text(first(block, "type", "part_kind"))
+    kind = as_text(first(block, "type", "part_kind", "block_type"))
     if kind in REASONING_TYPES or block.get("thought") or "reasoningContent" in block:
         content.caveats.append(REASONING)
     elif kind == "text":
@@ -89,7 +89,8 @@ def _add_text(content: Content, block: Json) -> bool:
 
 
 def _add_tool_block(content: Content, block: Json, kind: str) -> bool:
-    if kind.endswith(_CALL_ENDINGS) or first(block, *_CALL_KEYS):
+    is_openais = kind == "function" and "id" in block and "function" in block
+    if is_openais or kind.endswith(_CALL_ENDINGS) or first(block, *_CALL_KEYS):
         content.calls.append(read_call(as_object(first(block, *_CALL_KEYS)) or block))
     elif kind.endswith(_RESULT_ENDINGS) or (kind == "retry-prompt" and block.get("tool_name")):
         content.results.append(read_result(as_object(first(block, *_RESULT_KEYS)) or block))

@@ -1,5 +1,6 @@
 """One entry of a message list, whichever provider or framework wrote it."""
 
+import re
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,12 +15,18 @@ from voirdire.conversations.model import Message, Role, ToolCall
 from voirdire.conversations.values import Json, as_list, as_object, as_text, first, objects, unwrap
 
 SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author", "type")
-CONTENT_KEYS = ("content", "parts", "contents", "value", "text", "message", "utterance", "body", "refusal")
+CONTENT_KEYS = (
+    *("content", "parts", "contents", "value", "text", "message", "utterance", "body", "refusal", "blocks"),
+)
 CALL_KEYS = ("tool_calls", "toolCalls", "tools_called", "function_calls", "tool_uses")
 _RESULTS_KEYS = ("tool_results", "toolResults")
 _REASONING_KEYS = ("reasoning", "reasoning_content", "thinking")
 _CALLING_SPEAKERS = ("function_call", "tool_call", "tool-call", "tool_use", "ToolCall")
 _FINISHED_FOR_A_TOOL = ("tool_calls", "tool_call", "tool-calls", "tool_use", "function_call")
+_NOT_CONTENT = re.compile(
+    r"id$|_at$|At$|time|date|name|model|reason|status|meta|usage|metrics|kwargs|index|think|function|tool|call|^lc$",
+    re.IGNORECASE,
+)
 _PLAIN_KEYS = frozenset({"role", "content", "parts"})
 
 
@@ -112,6 +119,8 @@ def read_message(role: Role, entry: Json, caveats: list[str]) -> list[Message]:
     if type(value) is dict and not (content.texts or content.calls or content.results or "type" in value):
         content = Content([as_text(value)]) if content.caveats or not content.attachments else content
     caveats += content.caveats
+    if value is None and content == Content():
+        caveats += [unknown(f"content under '{key[:40]}'") for key in _other_content(entry)[:1]]
     if role == "assistant":
         return _reply(entry, content, caveats, is_blank=type(value) is not list)
     caveats += [USERS_TOOL if role == "user" else unknown("a system message's call")] * len(content.calls)
@@ -120,6 +129,13 @@ def read_message(role: Role, entry: Json, caveats: list[str]) -> list[Message]:
         return [Message("tool", result) for result in results]
     is_said = text or content.attachments or type(value) is not list
     return [*content.results, *[Message(role, text, attachments=tuple(content.attachments))] * bool(is_said)]
+
+
+def _other_content(entry: Json) -> list[str]:
+    filled = (key for key, value in entry.items() if value and type(value) in (str, list, dict))
+    return [
+        key for key in filled if key not in SPEAKER_KEYS + ATTACHMENT_KEYS and not _NOT_CONTENT.search(key)
+    ]
 
 
 def _with_other_fields(entry: Json, value: Any) -> Content:
@@ -185,7 +201,10 @@ def _results(entry: Json, value: Any, caveats: list[str]) -> list[Message]:
     if as_object(value).get("type") == "function" or "input_schema" in as_object(value):
         return []  # LangChain callbacks log the definition of each tool as a tool message
     entry = as_object(entry.get("additional_kwargs")) | entry
-    if type(value) is list and (content := read_content(value)).results:
+    content = read_content(value) if type(value) is list else Content()
+    if content.calls and not (content.results or content.texts or first(entry, "tool_call_id")):
+        return [Message("assistant", tool_calls=tuple(content.calls))]  # Koog logs a call with this role
+    if content.results:
         caveats += content.caveats + [unknown("text beside a tool's result")] * len(content.texts)
         outer = read_result(entry | {"content": None})
         call_id = outer.call_id if len(content.results) == 1 and "tool_call_id" in entry else None
@@ -195,4 +214,6 @@ def _results(entry: Json, value: Any, caveats: list[str]) -> list[Message]:
             for result in content.results
         ]
     result = read_result(entry | {"content": value})
+    if not result.shown:
+        caveats += [unknown(f"a result under '{key[:40]}'") for key in _other_content(entry)[:1]]
     return [replace(result, attachments=result.attachments or tuple(attachments_beside(entry)))]

@@ -9,14 +9,14 @@ from voirdire.conversations.caveats import EVENT, REASONING, unknown
 from voirdire.conversations.dialects import entries
 from voirdire.conversations.dialects.attachments import ATTACHMENT_KEYS
 from voirdire.conversations.dialects.blocks import REASONING_TYPES, unwrap_blocks
-from voirdire.conversations.dialects.markup import calls_in_text, may_hold_markup
+from voirdire.conversations.dialects.markup import calls_in_text
 from voirdire.conversations.dialects.reprs import read_repr
 from voirdire.conversations.dialects.roles import Speakers, role_of, unknown_speaker, usual_role
 from voirdire.conversations.model import Message
 from voirdire.conversations.values import Json, as_object, as_text, first, json_in
 from voirdire.errors import InputError
 
-_SPOKEN = frozenset({"user", "assistant", "system"})
+_SPOKEN = ("user", "assistant", "system")
 _BLANK_REPLY = Message("assistant")
 _EVENT_TYPES = ("mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "RemoveMessage", "remove")
 
@@ -27,8 +27,8 @@ def read_entries(listed: Iterable[Any], speakers: Speakers, caveats: list[str]) 
     for entry in listed:
         if type(entry) is dict and len(entry) == 2 and not speakers:  # nearly every entry of most logs
             role, text = entry.get("role"), entry.get("content")
-            if type(text) is str and type(role) is str and role in _SPOKEN and not may_hold_markup(text):
-                messages.append(Message(role, text))  # type: ignore[arg-type]
+            if role in _SPOKEN and type(text) is str and "<" not in text and "[THINK]" not in text:
+                messages.append(Message(role, text))
                 continue
         if _is_nested(entry):
             messages += read_entries(entry, speakers, caveats)

@@ -8,9 +8,9 @@ from voirdire.conversations.model import ToolCall
 from voirdire.conversations.values import as_list, as_object, first, json_in, unwrap
 
 _TAGS = r"(?:\w{1,10}:)?(?:think|thinking|thought|reasoning|scratchpad)"
-_OPENS = rf"<{_TAGS}>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis<\|message\|>"
+_OPENS = rf"<{_TAGS}>|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis<\|message\|>"
 _CLOSES = (
-    rf"</{_TAGS}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>"
+    rf"</{_TAGS}>|\[/THINK\]|<\|end_of_thought\|>"
     r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
 )
 _MARK = re.compile(rf"(?P<code>```.*?```|`[^`\n]*`)|(?P<opens>{_OPENS})|{_CLOSES}", re.I | re.DOTALL)
@@ -20,13 +20,9 @@ _TAGGED_CALL = re.compile(r"<(tool_call|function_call)>((?:(?!<\1>).)*?)</\1>", 
 _TAGGED_RESULT = re.compile(r"\s*<tool_response>((?:(?!<tool_response>).)*?)</tool_response>\s*", re.DOTALL)
 
 
-def may_hold_markup(text: str) -> bool:
-    return "<" in text or "[" in text or "◁" in text
-
-
 def without_reasoning(text: str) -> str:
     """`text` itself if it holds none. A tag that is quoted as code is not reasoning."""
-    if not may_hold_markup(text) or not _ANY_MARK.search(text):
+    if ("<" not in text and "[THINK]" not in text) or not _ANY_MARK.search(text):
         return text
     kept: list[str] = []
     start = at = 0

@@ -61,12 +61,15 @@ def names_speakers(payload: Any) -> bool:
     return bool(search.within(_unwrapped(payload))) and search.found_roles
 
 
-def structured_reply(payload: Any) -> list[Message]:
+def structured_reply(payload: Any, caveats: list[str]) -> list[Message]:
     """A model's answer in the app's own schema: plain fields, and none that a provider's response has."""
     fields = as_object(unwrap(payload))
-    is_plain = all(type(value) is not dict for value in fields.values())
-    is_own = fields and is_plain and fields.keys().isdisjoint(_OF_A_RESPONSE)
-    return [Message("assistant", as_text(fields))] if is_own else []
+    if not fields or not fields.keys().isdisjoint(_OF_A_RESPONSE):
+        return []
+    if any(type(value) is dict for value in fields.values()):
+        caveats.append(unknown(f"a model's output under '{next(iter(fields))[:30]}'"))
+        return []
+    return [Message("assistant", as_text(fields))]
 
 
 def _unwrapped(payload: Any) -> Any:

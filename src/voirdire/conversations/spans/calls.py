@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from voirdire.conversations.caveats import INNER_PROMPT
 from voirdire.conversations.dialects.payloads import (
     input_messages,
     is_cut_short,
@@ -42,10 +43,12 @@ class Call:
             given = [event.entry for event in span.events if not event.is_output]
             call.inputs = input_messages(given, call.history_caveats, span.system)
             call.outputs = output_messages([e.entry for e in span.events if e.is_output], call.caveats)
-        call.inputs = _unmasked(call.inputs or input_messages(span.input, call.history_caveats, span.system))
+        logged = call.inputs or input_messages(span.input, call.history_caveats, span.system)
+        call.inputs = _unmasked(logged)
+        call.history_caveats += [INNER_PROMPT] * (len(logged) - len(call.inputs))
         call.outputs = call.outputs or output_messages(span.output, call.caveats)
         if span.kind == "model" and not call.outputs:
-            call.outputs = structured_reply(span.output)
+            call.outputs = structured_reply(span.output, call.caveats)
         return call
 
     @property

@@ -6,6 +6,8 @@ Messages are matched by their place in the conversation and never by text alone:
 from collections.abc import Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from voirdire.conversations.model import Message, Role
 from voirdire.encoding import digest
 
@@ -41,7 +43,25 @@ def unseen(known: Sequence[Message], given: Sequence[Message]) -> list[Message]:
     pending = [message for message in known[last_reply + 1 :] if message.role != "system"]
     if last_index(given, "assistant") < 0:
         return _without(pending, _without_earlier_questions(known, given))
+    if last_reply >= 0 and len(known[last_reply].tool_calls) > 1:
+        given = _as_one_reply(known[last_reply], given)
     return _without(pending, given[_resume_at(known, last_reply, given) :])
+
+
+def _as_one_reply(reply: Message, given: list[Message]) -> list[Message]:
+    """Calls that were made at once may come back one by one, each followed by its result."""
+    ids = {call.id for call in reply.tool_calls} - {None}
+    places = [at for at, m in enumerate(given) if len(m.tool_calls) == 1 and m.tool_calls[0].id in ids]
+    if len(places) != len(reply.tool_calls):
+        return given
+    rest = [
+        replace(m, call_id=m.call_id or given[at - 1].tool_calls[0].id)
+        if m.role == "tool" and at - 1 in places
+        else m
+        for at, m in enumerate(given)
+        if at > places[0] and at not in places
+    ]
+    return [*given[: places[0]], reply, *rest]
 
 
 def _resume_at(known: Sequence[Message], last_reply: int, given: list[Message]) -> int:

@@ -99,9 +99,20 @@ def _messages(threads: list[Thread], sent: set[Call]) -> tuple[list[Message], in
             messages += fresh
             given = given or len(messages)
             steps.append(Step(len(messages), call.span))
-            messages += call.outputs
+            messages += (
+                _tools_of_the_scope(thread, call) + call.outputs if len(threads) == 1 else call.outputs
+            )
         _end_as_the_user_saw(messages, thread)
     return messages, given, steps
+
+
+def _tools_of_the_scope(thread: Thread, call: Call) -> list[Message]:
+    """An agent's own span may list the tools that it used, where its one logged model call does not."""
+    if call.scope is None or len(thread.calls) > 1 or call.tools_called:
+        return []
+    if any(message.tool_calls for message in call.inputs[last_index(call.inputs, "user") + 1 :]):
+        return []
+    return [message for message in call.scope.outputs if message.tool_calls or message.role == "tool"]
 
 
 def _as_the_user_said(call: Call, sent: set[Call]) -> list[Message]:
