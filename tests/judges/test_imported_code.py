@@ -4,9 +4,12 @@ import sys
 
 import pytest
 
+import voirdire
 from support.asking import judge_all
 from support.builders import chat
+from support.worlds import cases, logs, store
 from voirdire.errors import InputError
+from voirdire.judges import python
 from voirdire.judges.kinds import load_judge
 
 FILES = {
@@ -68,3 +71,25 @@ def test_another_tool_that_is_not_installed_is_named(workspace, write, monkeypat
     write("judges/j.yaml", f"kind: {kind}\n{key}: own_judge:f")
     with pytest.raises(InputError, match=f"pip install {kind}"):
         load_judge("j", workspace)
+
+
+@pytest.mark.slow
+def test_an_earlier_certificate_still_admits_and_says_what_it_lacks(workspace, write, cli, monkeypatch):
+    write(
+        "own_judge.py",
+        "import own_named\nfrom support.worlds import reads_marker\nf = lambda c: reads_marker(c)",
+    )
+    write("evaluate/s.yaml", "resolution: {gold: mine, judges: [j]}")
+    store("mine", cases(120, sensitivity=1, false_positives=0))
+    logged = logs(workspace, cases(20, prefix="t"))
+    with monkeypatch.context() as as_released:
+        as_released.setattr(python, "imported_sources", lambda *_: {})
+        voirdire.certify("j", gold="mine")
+        before = voirdire.run(logged, suite="s").resolution
+    said = cli("run", logged, "--suite", "s").text
+    assert "j: certified" in said and "does not cover the modules that the judge imports" in said
+    assert voirdire.load_run("untagged").resolution.basis.fingerprint == before.basis.fingerprint
+    voirdire.certify("j", gold="mine")
+    assert "does not cover" not in cli("run", logged, "--suite", "s").text
+    write("own_named.py", "X = 2")
+    assert "Its imported code changed" in cli("run", logged, "--suite", "s", status=None).text

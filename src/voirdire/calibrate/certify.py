@@ -160,7 +160,7 @@ def estimate_certification(
     if any(map(needs_fitting, family)) and examination.split == "test":
         examination = replace(examination, split="all")  # Fitting asks about dev too.
     [answers] = run_blocking(
-        _examine_all([judge for judge in family if judge.calls_model], [examination], models)
+        _examine_all([judge for judge in family if judge.may_cost], [examination], models)
     )
     return {each.trial.judge.name: sum(each.usage.values(), Usage()) for each in answers}
 

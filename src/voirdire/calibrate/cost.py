@@ -4,19 +4,18 @@ from collections.abc import Mapping
 
 from voirdire.judges.base import Judge
 from voirdire.judges.combined import Combined
-from voirdire.judges.python import PythonJudge
 from voirdire.llm.usage import Usage
 
 
 def cost_per_1000(judge: Judge, conversations: int, usage: Mapping[str, Usage]) -> float | None:
     """US dollars for 1,000 conversations, with cached replies at their price. None if unknown."""
     total = sum(usage.values(), Usage())
-    if total.cost is None or total.saved is None or not conversations or _billed_elsewhere(judge):
+    if total.cost is None or total.saved is None or not conversations or _was_paid_elsewhere(judge):
         return None
     return 1000 * (total.cost + total.saved) / conversations
 
 
-def _billed_elsewhere(judge: Judge) -> bool:
+def _was_paid_elsewhere(judge: Judge) -> bool:
     if isinstance(judge, Combined):
-        return any(map(_billed_elsewhere, judge.members))
-    return isinstance(judge, PythonJudge) or not judge.reads_transcript
+        return any(map(_was_paid_elsewhere, judge.members))
+    return judge.is_billed_elsewhere or not judge.reads_transcript

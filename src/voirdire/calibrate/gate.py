@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.audits import Audit, Audits
@@ -36,6 +37,11 @@ ObjectionCode = Literal[
     "unknown",
 ]
 """`outage` says nothing against the judge. `unknown` is for a run that was stored with only the text."""
+
+_LACKS_IMPORTS = (
+    "Its certificate is from an earlier voirdire, and does not cover the modules that the judge imports, "
+    "so a change in them goes unnoticed. Certify it again to cover them."
+)
 
 
 class Objection(Struct, frozen=True):
@@ -110,6 +116,7 @@ def rule_on_stored(
             missing = f"It has no certificate{about} on the test split of '{gold.name}'."
             rulings.append(Ruling(judge.name, [Objection("missing", missing)]))
             continue
+        lacks_imports = judge.adopt(certificate.fingerprint)
         certificate = recounted(certificate, judge, gold, workspace)
         present = Present(
             policy=policy,
@@ -119,7 +126,10 @@ def rule_on_stored(
             fingerprint_parts=judge.parts,
             audit=audits.of(judge.name, judge.fingerprint),
         )
-        rulings.append(rule_on(judge.name, certificate, present))
+        ruling = rule_on(judge.name, certificate, present)
+        rulings.append(
+            replace(ruling, grounds=[*ruling.grounds, _LACKS_IMPORTS]) if lacks_imports else ruling
+        )
     return rulings
 
 
@@ -138,7 +148,8 @@ def _find_certificate(
     for other in sorted(path.parent.glob("*.json")):
         with suppress(InputError):
             found = read_certificate(other)
-            if (found.fingerprint, found.question) == (judge.fingerprint, question):
+            is_same = found.fingerprint in (judge.fingerprint, judge.fingerprint_without_imports)
+            if is_same and found.question == question:
                 alike += [] if found.judge in in_use else [found]
     return max(alike, key=lambda each: each.issued_at, default=own)
 

@@ -28,7 +28,6 @@ from voirdire.improve.candidates import LIKELY, Candidate, Ranker
 from voirdire.improve.entrants import Entrant, Entrants
 from voirdire.judges.base import Judge
 from voirdire.llm.client import ModelClient
-from voirdire.llm.usage import Usage
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -192,7 +191,7 @@ class _Explorer:
     def _add(self, entrant: Entrant | None, models: ModelClient | None = None) -> None:
         if entrant:
             self.found[entrant.member.name] = entrant
-            self.spent += (sum(models.usage.values(), Usage()).cost or 0) if models else 0
+            self.spent += sum(used.cost or 0 for used in models.usage.values()) if models else 0
 
     def _note(self, trial: Trial) -> None:
         if trial.error_rate == 1:

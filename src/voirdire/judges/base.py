@@ -66,6 +66,10 @@ class Judge(ABC):
         """Every question answered. A judge with several sets `question` on each verdict."""
         return (self.question,)
 
+    @property
+    def may_cost(self) -> bool:
+        return self.calls_model or self.is_billed_elsewhere
+
     def scale_of(self, question: str) -> Scale:
         return self.scale
 
@@ -108,6 +112,12 @@ class Judge(ABC):
     def fingerprint_without_imports(self) -> str:
         """What certificates hold that were issued before fingerprints covered imported code."""
         return digest(self.parts_without_imports)
+
+    def adopt(self, certified: str) -> bool:
+        """Go by such a certificate's fingerprint, so that runs stay comparable. Whether it is one."""
+        is_earlier = digest(self.parts) != certified == self.fingerprint_without_imports
+        self.fingerprint = certified if is_earlier else digest(self.parts)
+        return is_earlier
 
 
 class Wrapper(Judge):
