@@ -83,6 +83,22 @@ def test_an_outage_stops_no_sender_and_the_backlog_is_scored_afterwards(status, 
         assert service.settled()["resolution"]["scored_by"] == {"marker": 20}
 
 
+@pytest.mark.slow
+def test_a_reply_from_the_cache_is_not_taken_for_the_end_of_an_outage(endpoint, workspace):
+    canned = to_record(worlds.case("faq", True, "SORTED").conversation)
+    with serving(workspace) as service:
+        service.send(canned, path="/v1/conversations")
+        service.settled()
+        endpoint.decide = lambda request: failure(503)
+        post(service, 3)
+        for copy in range(8):
+            service.until(lambda health: health["status"] == "degraded", "/health")
+            service.send({**canned, "id": f"faq{copy}"}, path="/v1/conversations")
+            service.until(lambda found: found.get("waiting") is False, f"/v1/conversations/faq{copy}")
+        endpoint.decide = reads_marker
+        assert service.settled()["resolution"]["scored_by"] == {"marker": 12}
+
+
 def test_a_conversation_that_can_never_be_judged_ends_as_an_error(endpoint, workspace):
     with serving(workspace) as service:
         service.send(to_record(worlds.case("long", True, "TOO LONG").conversation), path="/v1/conversations")

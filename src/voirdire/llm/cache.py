@@ -11,7 +11,7 @@ import msgspec
 from voirdire.encoding import encode
 from voirdire.llm.completions import Reply
 from voirdire.workspace import Workspace
-from voirdire.workspace.database import open_database, storage_errors, transaction
+from voirdire.workspace.database import damage_errors, open_database, storage_errors, transaction
 
 VERSION = 1
 
@@ -55,7 +55,7 @@ class Cache:
         self.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", key, encode(reply))
 
     def execute(self, statement: str, *values: object) -> list[Any]:
-        with storage_errors(self._path):
+        with damage_errors(self._path, "Move it away. Its replies will be bought again."):
             return self._connection.execute(statement, values).fetchall()
 
     def execute_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:

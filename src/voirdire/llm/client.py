@@ -9,7 +9,14 @@ from voirdire.concurrency import DEFAULT_CONCURRENCY
 from voirdire.encoding import digest, encode
 from voirdire.llm.batches import Batches
 from voirdire.llm.completions import Reply
-from voirdire.llm.failures import ModelError, NoReplyError, NotAskedError, ParameterError, RateLimitError
+from voirdire.llm.failures import (
+    ModelError,
+    NoReplyError,
+    NotAskedError,
+    ParameterError,
+    RateLimitError,
+    TransientError,
+)
 from voirdire.llm.model import Messages, Model, Request
 from voirdire.llm.retries import Tally
 from voirdire.llm.schemas import ReplySchema
@@ -135,6 +142,11 @@ class ModelClient:
         if self._batches:
             await self._batches.submit()
 
+    @property
+    def has_outage(self) -> bool:
+        """Whether a server has stopped answering. A reply from the cache does not end that."""
+        return any(model.is_down for model in self._models.values())
+
     def status(self) -> str:
         """For a progress bar."""
         if not self.usage:
@@ -214,11 +226,14 @@ class ModelClient:
         failures = Tally()
         while True:
             try:
-                return await self._attempt(model, request, failures)
+                reply = await self._attempt(model, request, failures)
+                model.is_down = False
+                return reply
             except ParameterError as refused:
                 model.drop(refused.parameter)
             except ModelError as error:
                 if (wait := model.patience.wait_before_retry(error, failures)) is None:
+                    model.is_down |= isinstance(error, TransientError)
                     tries = failures.total()
                     raise ModelError(f"{error} ({tries} tries)" if tries > 1 else str(error)) from None
                 self._shared.count(request.name, Usage(retries=1))

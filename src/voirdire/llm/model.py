@@ -72,6 +72,8 @@ class Model:
         self.patience = Patience(settings.timeout)
         self.dropped: tuple[str, ...] = ()
         self._place = (settings.address(), settings.api_version, settings.model, settings.revision)
+        self.is_down = False
+        """A question ran out of tries on the server's faults, and none has been answered since."""
         self._longest_reply = 0
         self._next_shutdown_check = 0.0
 

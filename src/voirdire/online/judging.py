@@ -90,8 +90,9 @@ class Judging:
             return
         if (failed := next(result.scored.errors(), None)) is None:
             self._results.finish(row, result)
-            self._failed_since_a_success.clear()
-            self._pause, self._paused_until, self.problem = 0, 0, None
+            if not models.has_outage:  # Otherwise it was judged from the cache, or needed no model.
+                self._failed_since_a_success.clear()
+                self._pause, self._paused_until, self.problem = 0, 0, None
             return
         failures = row.failures + (row.id not in self._failed_since_a_success)
         self._failed_since_a_success.add(row.id)

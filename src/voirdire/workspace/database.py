@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
 
+import msgspec
 from filelock import FileLock
 
 from voirdire.errors import InputError, StoppedError
@@ -75,3 +76,13 @@ def storage_errors(path: Path) -> Iterator[None]:
         if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             raise InputError(f"is damaged: {error}.", "Restore it, or move it away.", file=path) from error
         raise
+
+
+@contextmanager
+def damage_errors(path: Path, remedy: str) -> Iterator[None]:
+    """For reading with fixed statements: whatever else fails, the tables or their JSON are damaged."""
+    try:
+        with storage_errors(path):
+            yield
+    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"is damaged: {str(error)[:100]}.", remedy, file=path) from error
