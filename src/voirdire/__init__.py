@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from voirdire.calibrate.certify import certify
+    from voirdire.calibrate.switching import switch_model
     from voirdire.conversations.logs import read
     from voirdire.conversations.model import Conversation, Message, ToolCall
     from voirdire.errors import InputError, StoppedError, VoirdireError
     from voirdire.evaluate.runner import run
     from voirdire.evaluate.store import load_run
+    from voirdire.exports.exporting import export
     from voirdire.goldsets.importing import import_gold
     from voirdire.goldsets.loading import load_gold
     from voirdire.improve.comparison import compare_judges
@@ -39,6 +41,7 @@ __all__ = [
     "compare_judges",
     "compare_releases",
     "explain",
+    "export",
     "import_gold",
     "init",
     "load_gold",
@@ -50,18 +53,21 @@ __all__ = [
     "search",
     "serve",
     "simulate",
+    "switch_model",
     "train",
 ]
 
 # Imported on first use, so that `voirdire --help` stays instant.
 _HOMES = {
     "calibrate.certify": ["certify"],
+    "calibrate.switching": ["switch_model"],
     "conversations.logs": ["read"],
     "conversations.model": ["Conversation", "Message", "ToolCall"],
     "errors": ["InputError", "StoppedError", "VoirdireError"],
     "reports.comparing": ["compare_releases"],
     "evaluate.runner": ["run"],
     "evaluate.store": ["load_run"],
+    "exports.exporting": ["export"],
     "goldsets.importing": ["import_gold"],
     "goldsets.loading": ["load_gold"],
     "improve.comparison": ["compare_judges"],

@@ -36,6 +36,7 @@ COMMANDS = (
     "compare.judges",
     "compare.releases",
     "report",
+    "export",
     "serve",
     "schema",
 )

@@ -3,17 +3,14 @@
 import asyncio
 import re
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from voirdire.evaluate.question.answer import Said
-from voirdire.export.otlp import LogsEndpoint
-from voirdire.export.server import DeliveryError
+from voirdire.exports.otlp import LogsEndpoint, evaluation_event
+from voirdire.exports.server import DeliveryError
 from voirdire.online.results import Results, Row
 from voirdire.workspace.database import transaction
 
@@ -32,7 +29,7 @@ class Exporter:
         results, pause = Results(database), 0.0
         while not stopping.is_set():
             rows = results.unexported(_RESULTS_AT_ONCE)
-            is_sent = await asyncio.to_thread(self._send, _request(rows)) if rows else False
+            is_sent = await asyncio.to_thread(self._send, rows) if rows else False
             if is_sent:
                 with transaction(database):
                     for row in rows:
@@ -43,23 +40,15 @@ class Exporter:
             with suppress(TimeoutError):
                 await asyncio.wait_for(stopping.wait(), pause)
 
-    def _send(self, body: bytes) -> bool:
+    def _send(self, rows: list[Row]) -> bool:
         """Whether that is the end of these events: they arrived, or never can."""
         try:
-            self._endpoint.send(body)
+            self._endpoint.send(_event(row, *named) for row in rows for named in _verdicts(row))
         except DeliveryError as error:
             self.problem = str(error).replace("\n", " ")
             return error.status in _BAD_REQUEST
         self.problem = None
         return True
-
-
-def _request(rows: list[Row]) -> bytes:
-    request = ExportLogsServiceRequest()
-    group = request.resource_logs.add()
-    group.resource.attributes.extend(_attributes({"service.name": "voirdire"}))
-    group.scope_logs.add().log_records.extend(_event(row, *named) for row in rows for named in _verdicts(row))
-    return bytes(request.SerializeToString())
 
 
 def _verdicts(row: Row) -> Iterator[tuple[str, Said]]:
@@ -77,32 +66,14 @@ def _verdicts(row: Row) -> Iterator[tuple[str, Said]]:
 def _event(row: Row, name: str, said: Said) -> LogRecord:
     """It points at the span that answered the turn, or else at the conversation's last."""
     verdict, replies = said.verdict, row.result.replies
-    attributes = {
-        "gen_ai.evaluation.name": name,
-        "gen_ai.evaluation.score.label": None if verdict.outcome == "error" else verdict.outcome,
-        "gen_ai.evaluation.score.value": float(verdict.outcome == "pass") if verdict.answered else None,
-        "gen_ai.evaluation.explanation": verdict.reason or None,
-        "error.type": "judge_error" if verdict.outcome == "error" else None,
+    more = {
         "gen_ai.conversation.id": row.id if row.result.whole else None,
         "voirdire.judge": said.by,
         "voirdire.turn": verdict.turn,
     }
-    event = LogRecord(
-        time_unix_nano=time.time_ns(),
-        event_name="gen_ai.evaluation.result",
-        attributes=_attributes(attributes),
-    )
+    event = evaluation_event(name, verdict.outcome, verdict.value, verdict.reason, more)
     of_the_turn = [reply for reply in replies if reply.turn == verdict.turn]
     for reply in (of_the_turn or replies)[-1:]:
         if _OTLP_IDS.fullmatch(f"{reply.trace} {reply.span}"):
             event.trace_id, event.span_id = bytes.fromhex(reply.trace), bytes.fromhex(reply.span)
     return event
-
-
-def _attributes(values: dict[str, str | float | None]) -> list[KeyValue]:
-    def wrapped(value: str | float) -> AnyValue:
-        if isinstance(value, str):
-            return AnyValue(string_value=value)
-        return AnyValue(int_value=value) if isinstance(value, int) else AnyValue(double_value=value)
-
-    return [KeyValue(key=key, value=wrapped(value)) for key, value in values.items() if value is not None]

@@ -1,5 +1,6 @@
 """Another tool's server, reached through the proxy and certificates that the environment names."""
 
+import base64
 import os
 import ssl
 from collections.abc import Collection, Mapping
@@ -11,16 +12,22 @@ import httpx2
 from voirdire.errors import InputError, StoppedError
 from voirdire.network import certificate_remedy, proxy_remedy
 
-_SECONDS_TO_ANSWER = 30
+_SECONDS_TO_ANSWER = 10
 _LONGEST_MESSAGE = 200
 
 
 class DeliveryError(StoppedError):
     """The server did not take what it was sent."""
 
-    def __init__(self, cause: str, remedy: str | None, status: int | None = None) -> None:
+    def __init__(self, cause: str, remedy: str | None, status: int | None = None, wait: int = 0) -> None:
         super().__init__(cause, remedy)
         self.status = status
+        self.wait = wait
+        """The seconds that the server asked for before another try."""
+
+    @property
+    def may_pass(self) -> bool:
+        return self.status is None or self.status in (408, 429) or self.status >= 500
 
 
 class Server:
@@ -57,10 +64,15 @@ class Server:
             remedy = f"Check {self._keys}. {proxy_remedy(url) or ''}".rstrip()
             raise DeliveryError(f"{cause}.", remedy, response.status_code)
         said = " ".join(response.text[:_LONGEST_MESSAGE].split())
-        raise DeliveryError(f"{cause}: {said}" if said else f"{cause}.", None, response.status_code)
+        wait = int(asked) if (asked := response.headers.get("retry-after", "")).isdecimal() else 0
+        raise DeliveryError(f"{cause}: {said}" if said else f"{cause}.", None, response.status_code, wait)
 
     def close(self) -> None:
         self._client.close()
+
+
+def basic_authorization(user: str, password: str) -> dict[str, str]:
+    return {"Authorization": f"Basic {base64.b64encode(f'{user}:{password}'.encode()).decode()}"}
 
 
 def _trust(variable: str) -> ssl.SSLContext | bool:

@@ -1,0 +1,105 @@
+"""A run's verdicts, each with who gave it and on what grounds."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from voirdire.calibrate.certificate import certificate_path
+from voirdire.encoding import digest
+from voirdire.evaluate.question.answer import Answer, Said
+from voirdire.evaluate.scored import Scored
+from voirdire.evaluate.summary import RunSummary
+from voirdire.verdicts import FIRST_FAILURE, Value
+from voirdire.workspace import Workspace
+
+Grounds = Literal["certificate", "check", "not gated"]
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    conversation: str
+    question: str
+    turn: int | None = None
+    verdict: str
+    """`pass`, `fail`, `value`, or `unscored`. A judge that is not gated may also `abstain` or `error`."""
+    value: Value | None = None
+    """The rating, the class or the preference."""
+    score: float | None = None
+    reason: str | None = None
+    at_turn: int | None = None
+    scored_by: str | None = None
+    grounds: Grounds | None = None
+    certificate: str | None = None
+    """Its file in the workspace. The next three say which issue of it was in force."""
+    gold: str | None = None
+    gold_digest: str | None = None
+    fingerprint: str | None = None
+    release: str
+    suite: str
+    id: str
+    """The same when the release is run again, so that a new verdict replaces the old."""
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        """What another tool has no field of its own for."""
+        own = ("conversation", "question", "verdict", "value", "reason")
+        given = {name: value for name, value in structs.asdict(self).items() if value is not None}
+        return {f"voirdire.{name}": str(value) for name, value in given.items() if name not in own}
+
+
+def records_of(conversation: str, scored: Scored, run: RunSummary) -> Iterator[Record]:
+    """A verdict of a judge that the gate kept out, or that was withdrawn, is never among them."""
+    for question, answer in scored.all_answers():
+        if run.questions[question].is_gated:
+            yield _gated(conversation, question, answer, run)
+    others = [(verdict.question or by, Said(by, verdict)) for by, verdict in scored.ungated_verdicts()]
+    if scored.first_failure:
+        others.append((FIRST_FAILURE, scored.first_failure))
+    for question, said in others:
+        judge = None if question == FIRST_FAILURE else said.by
+        turn = said.verdict.turn
+        yield _with(said, _blank(conversation, question, turn, run, ["not gated", judge]), "not gated", run)
+
+
+def _gated(conversation: str, question: str, answer: Answer, run: RunSummary) -> Record:
+    record = _blank(conversation, question, answer.turn, run, "gated")
+    if answer.said is None:
+        return record
+    if answer.said is answer.check:
+        return _with(answer.said, record, "check", run)
+    result = run.questions[question]
+    path = certificate_path(
+        Workspace(Path()), gold=result.gold or "", question=question, judge=answer.said.by
+    )
+    record = structs.replace(
+        record, certificate=path.as_posix(), gold=result.gold, gold_digest=result.gold_digest
+    )
+    return _with(answer.said, record, "certificate", run)
+
+
+def _blank(conversation: str, question: str, turn: int | None, run: RunSummary, source: object) -> Record:
+    return Record(
+        id=digest([run.release, run.kind, run.suite, conversation, question, turn, source]),
+        conversation=conversation,
+        question=question,
+        turn=turn,
+        verdict="unscored",
+        release=run.release,
+        suite=run.suite,
+    )
+
+
+def _with(said: Said, record: Record, grounds: Grounds, run: RunSummary) -> Record:
+    verdict = said.verdict
+    return structs.replace(
+        record,
+        verdict=verdict.outcome,
+        value=verdict.value,
+        score=verdict.score,
+        reason=verdict.reason or None,
+        at_turn=verdict.at_turn,
+        scored_by=said.by,
+        grounds=grounds,
+        fingerprint=run.provenance.fingerprints.get(said.by),
+    )

@@ -1,0 +1,153 @@
+import base64
+import json
+
+import pandas as pd
+import pytest
+from jsonschema import Draft202012Validator
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+
+import voirdire
+from support.endpoint import Endpoint, Response
+from support.released import IDS, run_release
+
+VERDICTS = 12
+
+# CreateScoreRequest, from the API definition that Langfuse 5.3's client is generated from.
+TEXT = {"type": ["string", "null"]}
+SCORE = Draft202012Validator(
+    {
+        "required": ["name", "value"],
+        "additionalProperties": False,
+        "properties": {
+            **dict.fromkeys(("id", "name", "traceId", "sessionId", "comment", "timestamp"), TEXT),
+            "value": {"type": ["string", "number"]},
+            "dataType": {"enum": ["NUMERIC", "BOOLEAN", "CATEGORICAL"]},
+            "metadata": {"type": "object"},
+        },
+        "oneOf": [{"required": ["traceId"]}, {"required": ["sessionId"]}],
+        "if": {"properties": {"dataType": {"const": "CATEGORICAL"}}},
+        "then": {"properties": {"value": {"type": "string"}}},
+        "else": {"properties": {"value": {"type": "number"}}},
+    }
+)
+
+
+class Langfuse(Endpoint):
+    """As its API says: a score replaces one with the same id and timestamp."""
+
+    room = 1000
+
+    def respond(self, request):
+        if request.headers.get("authorization") != f"Basic {base64.b64encode(b'pk:sk-secret').decode()}":
+            return Response(401, {"message": "Invalid credentials."})
+        if request.path != "/api/public/scores" or not SCORE.is_valid(request.body):
+            return Response(400, {"message": "Invalid request data"})
+        if len(self.scores) >= self.room:
+            return Response(503, b"")
+        self.scores[request.body["id"], request.body["timestamp"]] = request.body
+        return Response(200, {"id": request.body["id"]})
+
+    def values(self, name="resolved"):
+        return {score["sessionId"]: score["value"] for score in self.scores.values() if score["name"] == name}
+
+
+@pytest.fixture
+def langfuse(monkeypatch):
+    with Langfuse() as server:
+        server.scores = {}
+        monkeypatch.setenv("LANGFUSE_BASE_URL", server.url.removesuffix("v1"))
+        monkeypatch.setenv("LANGFUSE_PUBLIC_KEY", "pk")
+        monkeypatch.setenv("LANGFUSE_SECRET_KEY", "sk-secret")
+        yield server
+
+
+@pytest.fixture
+def export(cli, write):
+    run_release(write)
+    return lambda to, *more, **how: cli("export", "--release", "1.4", "--to", to, "--json", *more, **how)
+
+
+@pytest.mark.parametrize(("name", "read"), [("v.csv", pd.read_csv), ("out/v.PARQUET", pd.read_parquet)])
+def test_a_file_has_every_question_with_who_scored_and_on_what_grounds(export, workspace, name, read):
+    assert export(name).json["sent"] == export(name).json["sent"] == VERDICTS
+    table = read(name)
+    assert table["question"].value_counts().to_dict() == {"resolved": 4, "kind": 4, "context-loss": 4}
+    resolved = table[table["question"] == "resolved"]
+    assert resolved[["verdict", "scored_by", "grounds"]].fillna("").to_numpy().tolist() == [
+        ["pass", "marker", "certificate"],
+        ["fail", "marker", "certificate"],
+        ["pass", "ticket", "check"],
+        ["unscored", "", ""],
+    ]
+    first = resolved.iloc[0]
+    certificate = json.loads((workspace.root / first["certificate"]).read_text())
+    assert (first["fingerprint"], first["gold_digest"]) == (
+        certificate["fingerprint"],
+        certificate["gold"]["digest"],
+    )
+    assert resolved.iloc[1]["conversation"] == ("'=stuck" if name == "v.csv" else "=stuck")
+    assert table["id"].is_unique
+
+
+def test_a_judge_without_a_certificate_is_not_exported(export, write, workspace):
+    (workspace.certificates / "mine" / "resolved" / "marker.json").unlink()
+    run_release(write, first="STUCK")
+    voirdire.export("1.4", to=workspace.root / "v.csv")
+    assert set(pd.read_csv("v.csv")["scored_by"].dropna()) == {"ticket", "kind", "context-loss"}
+
+
+def test_langfuse_gets_each_score_once_and_a_changed_one_in_its_place(export, langfuse, write, workspace):
+    assert [export("langfuse").json["sent"] for _ in range(2)] == [VERDICTS, 0]
+    assert langfuse.values() == dict(zip(IDS, ["pass", "fail", "pass", "unscored"], strict=True))
+    run_release(write, first="STUCK")
+    assert export("langfuse").json["sent"] == 2
+    assert export("langfuse", "--again").json["sent"] == len(langfuse.scores) == VERDICTS
+    assert langfuse.values()["sorted"] == "fail"
+    assert b"sk-secret" not in (workspace.state_folder() / "exports.sqlite").read_bytes()
+
+
+def test_scores_can_go_on_traces(export, langfuse):
+    export("langfuse", "--trace-ids")
+    assert {score["traceId"] for score in langfuse.scores.values()} == set(IDS)
+
+
+def test_a_failure_part_of_the_way_is_resumed(export, langfuse):
+    langfuse.room = 5
+    assert "5 verdicts have arrived" in export("langfuse", status=3).text
+    langfuse.room = 1000
+    resumed = export("langfuse").json
+    assert (resumed["already_sent"], resumed["sent"], len(langfuse.scores)) == (5, VERDICTS - 5, VERDICTS)
+
+
+def test_a_wrong_or_missing_key_is_named(export, langfuse, monkeypatch):
+    for key in ("wrong", ""):
+        monkeypatch.setenv("LANGFUSE_SECRET_KEY", key)
+        assert "LANGFUSE_SECRET_KEY" in export("langfuse", status=2).text
+    assert len(langfuse.requests) == 1
+
+
+@pytest.mark.parametrize("prefix", ["", "otlp:"])
+def test_an_otlp_endpoint_gets_each_event_once(export, prefix):
+    with Endpoint(lambda request: Response(200, b"")) as collector:
+        for _ in range(2):
+            export(prefix + collector.url.removesuffix("/v1"))
+    [request] = collector.requests
+    events = ExportLogsServiceRequest.FromString(request.raw).resource_logs[0].scope_logs[0].log_records
+    first = {pair.key: pair.value.string_value or pair.value.double_value for pair in events[0].attributes}
+    assert (request.path, len(events), first["gen_ai.conversation.id"]) == ("/v1/logs", VERDICTS, "sorted")
+    assert (first["gen_ai.evaluation.score.value"], first["voirdire.grounds"]) == (1, "certificate")
+
+
+@pytest.mark.parametrize(
+    ("to", "said"),
+    [
+        ("mlfow", "Give mlflow, langfuse"),
+        ("", "Give mlflow, langfuse"),
+        ("mlflow", "Set MLFLOW_TRACKING_URI"),
+        ("otlp:http://me:hunter2@127.0.0.1:9", "no password"),
+    ],
+)
+def test_a_target_that_cannot_be_used_is_refused(export, monkeypatch, to, said):
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    refusal = export(to, status=2).text
+    assert said in refusal and "hunter2" not in refusal

@@ -1,0 +1,80 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+
+import httpx2
+import pytest
+
+import voirdire
+from support.released import run_release
+
+mlflow = pytest.importorskip("mlflow", reason="needs MLflow: run .ci/integrations")
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def server(tmp_path):
+    """MLflow's own application on a SQLite file, in one process."""
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        url = f"http://127.0.0.1:{listening.getsockname()[1]}"
+        stores = {
+            "_MLFLOW_SERVER_FILE_STORE": f"sqlite:///{tmp_path}/mlflow.db",
+            "_MLFLOW_SERVER_ARTIFACT_ROOT": str(tmp_path / "artifacts"),
+        }
+        command = [
+            sys.executable,
+            "-m",
+            "uvicorn",
+            "mlflow.server.fastapi_app:app",
+            "--fd",
+            str(listening.fileno()),
+        ]
+        with subprocess.Popen(command, env=os.environ | stores, pass_fds=[listening.fileno()]) as process:
+            try:
+                listening.close()
+                httpx2.get(
+                    f"{url}/api/2.0/mlflow/experiments/get?experiment_id=0", timeout=300
+                ).raise_for_status()
+                yield url
+            finally:
+                process.kill()
+
+
+def log_trace(session=None):
+    with mlflow.start_span("turn") as span:
+        span.set_inputs("Hello")
+        if session:
+            mlflow.update_current_trace(metadata={"mlflow.trace.session": session})
+    mlflow.flush_trace_async_logging()
+    time.sleep(0.002)  # Traces are ordered by the millisecond.
+    return span.trace_id
+
+
+def test_verdicts_reach_their_sessions_and_traces_once(server, write, workspace):
+    mlflow.set_tracking_uri(server)
+    own = mlflow.set_experiment("support").experiment_id
+    first, second, alone = log_trace("chat 1"), log_trace("chat 1"), log_trace()
+    ids = ("chat 1", alone, "elsewhere", "it's elsewhere")
+
+    def resolutions():
+        places = [own, mlflow.get_experiment_by_name("voirdire").experiment_id]
+        traces = mlflow.search_traces(locations=places, return_type="list")
+        assert (len(traces), sum(len(trace.info.assessments) for trace in traces)) == (5, 12)
+        found = {trace.info.trace_id: trace.search_assessments("resolved") for trace in traces}
+        return {trace_id: each[0] for trace_id, each in found.items() if each}
+
+    run_release(write, ids=ids)
+    assert voirdire.export("1.4", to=f"mlflow:{server}").sent == 12
+    found = resolutions()
+    assert (found[first].value, found[alone].value, second in found) == (True, False, False)
+    assert (found[first].source.source_id, found[first].rationale) == ("marker", "It says SORTED.")
+    assert found[first].metadata["voirdire.certificate"].endswith("mine/resolved/marker.json")
+    assert found[first].metadata["mlflow.trace.session"] == "chat 1"
+    assert [each.feedback.error_code for each in found.values() if each.value is None] == ["UNSCORED"]
+
+    (workspace.state_folder() / "exports.sqlite").unlink()  # As on another machine.
+    run_release(write, first="STUCK", ids=ids)
+    voirdire.export("1.4", to=f"mlflow:{server}")
+    assert resolutions()[first].value is False
