@@ -57,3 +57,15 @@ class Verdict(Struct, frozen=True, omit_defaults=True, gc=False):
     def given(self) -> Value | None:
         """The answer on any scale, or None if there is none."""
         return self.outcome if self.outcome in ("pass", "fail") else self.value
+
+    @property
+    def number(self) -> float | None:
+        """For tools that take one: a rating, or 1 for `pass` and 0 for `fail`. A class has none."""
+        if self.outcome in ("pass", "fail"):
+            return float(self.outcome == "pass")
+        return float(self.value) if isinstance(self.value, int) else None
+
+    @property
+    def shown(self) -> Value:
+        """The rating, class or preference, or else the outcome."""
+        return self.outcome if self.value is None else self.value

@@ -77,7 +77,9 @@ def test_a_judge_of_another_scale_is_refused_before_any_call(write):
         voirdire.certify("j", gold="mine")
 
 
-@pytest.mark.parametrize("command", ["explain j", "compare judges j k", "certify j --selective"])
+@pytest.mark.parametrize(
+    "command", ["explain j", "search j", "train t", "compare judges j k", "certify j --selective"]
+)
 def test_what_is_for_yes_or_no_says_so(cli, write, command):
     label("mine", traffic(60), ["helpful"])
     for name in "jk":

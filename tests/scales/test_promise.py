@@ -1,15 +1,20 @@
 """On every scale, the gate certifies a judge that should not pass at most 5% of the time."""
 
+from collections import Counter
 from functools import cache
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from support.coverage import at_most, seeded
+from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.one_look import ladder_of
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Evidence, decide
+from voirdire.calibrate.sequential.claims import Walk, bets_on
+from voirdire.calibrate.sequential.scale_design import ScaleDesign
 from voirdire.goldsets.model import Item, Label
 from voirdire.scales.kinds import read_scale
 from voirdire.verdicts import Verdict
@@ -67,6 +72,8 @@ def certified(scale, joint, *, groups=100, size=1, judges=1, trials=TRIALS):
 
 
 EVEN = {STARS: [0.2] * 5, TOPIC: [0.4, 0.35, 0.25], PAIR: [0.4, 0.2, 0.4]}
+# It scores 0.9, as always answering the first class does.
+AS_GOOD_AS_A_CONSTANT = np.array([[0.85, 0.05, 0], [0.05, 0.05, 0], [0, 0, 0]])
 
 
 @pytest.mark.slow
@@ -84,6 +91,36 @@ def test_groups_and_rivals_give_no_more_chances(design):
 
 @pytest.mark.slow
 def test_a_judge_that_is_only_as_good_as_a_constant_is_seldom_certified():
-    # It scores 0.9, as always answering the first class does.
-    joint = np.array([[0.83, 0.07, 0], [0.03, 0.07, 0], [0, 0, 0]])
-    assert certified(TOPIC, joint, groups=200) <= at_most(0.05, TRIALS)
+    assert certified(TOPIC, AS_GOOD_AS_A_CONSTANT, groups=200) <= at_most(0.05, TRIALS)
+
+
+def certified_at_any_look(scale, joint, *, labels=800, trials=TRIALS):
+    """Each claim stops at the label that clears it, however hopeless it looked before."""
+    random, policy, design = seeded(), Policy(), ScaleDesign(scale)
+    cells = [judged(scale, 0, cell) for cell in range(joint.size)]
+    queued = Counter(
+        queue for cell in np.flatnonzero(joint) for queue in design.queues_of(cells[cell].verdict)
+    )
+    pool = Walk(claims=[], read=np.count_nonzero(joint), queued=queued, errors=0)
+    claims = design.claims(pool, policy)
+    scores = [np.array([design.score(claim, each) for each in cells]) for claim in claims]
+    passes = 0
+    for drawn in random.choice(joint.size, (trials, labels), p=joint.ravel()):
+        seen = [replace(claim, scores=of[drawn].tolist()) for claim, of in zip(claims, scores, strict=True)]
+        stopped = [bet.stopped() for bet in bets_on(replace(pool, claims=seen), Attempt(), policy)]
+        passes += all(
+            bet.standing == "cleared" for bet in bets_on(replace(pool, claims=stopped), Attempt(), policy)
+        )
+    return passes / trials
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scale", EVEN, ids=str)
+def test_the_promise_holds_when_looking_after_every_label(scale):
+    assert certified_at_any_look(scale, mixed(scale, EVEN[scale], scale.floor)) <= at_most(0.05, TRIALS)
+    assert certified_at_any_look(scale, mixed(scale, EVEN[scale], scale.floor + 0.1), trials=20) == 1
+
+
+@pytest.mark.slow
+def test_looking_after_every_label_does_not_help_a_judge_that_is_no_better_than_a_constant():
+    assert certified_at_any_look(TOPIC, AS_GOOD_AS_A_CONSTANT) <= at_most(0.05, TRIALS)

@@ -3,8 +3,9 @@ import pytest
 
 from support.coverage import LEAST_COVERAGE, TRIALS, coverage, seeded
 from voirdire.stats.bounds import Proportion
+from voirdire.stats.confusion import transferred_difference, transferred_mean, transferred_win_rate
 from voirdire.stats.correction import rogan_gladen
-from voirdire.stats.means import Answers, corrected_mean, corrected_shares, raw_mean, transferred_mean
+from voirdire.stats.means import Answers, corrected_mean, corrected_share, corrected_shares, raw_mean
 
 STARS = [1, 2, 3, 4, 5]
 WINS = [0, 0.5, 1]
@@ -89,7 +90,10 @@ def test_corrected_shares_cover_and_sum_to_one(size):
     random, shares = seeded(), [0.6, 0.3, 0.1]
     rests = tables(random, shares, THREE_CLASSES, 1000).sum(axis=1)
     samples = zip(tables(random, shares, THREE_CLASSES, size), rests, strict=True)
-    found = [corrected_shares(np.c_[table, [0, 0, 0]], [*rest, 0]) for table, rest in samples]
+    found = []
+    for table, rest in samples:
+        labels, said = np.divmod(np.repeat(np.arange(9), table.ravel()), 3)
+        found.append(corrected_shares(said, np.eye(3)[labels], [*rest, 0]))
     assert sum(share.value for share in found[0]) == pytest.approx(1)
     for index, truth in enumerate(shares):
         assert coverage([each[index] for each in found], truth) >= LEAST_COVERAGE
@@ -109,6 +113,39 @@ def test_the_transferred_mean_covers_a_run_unlike_the_gold_set(gold, run, judge,
     samples = zip(tables(random, gold, judge, 150), tables(random, run, judge, 1000).sum(axis=1), strict=True)
     found = [transferred_mean(table, Answers(counts.tolist()), worth) for table, counts in samples]
     assert coverage(found, np.dot(run, worth)) >= LEAST_COVERAGE
+
+
+def test_a_corrected_share_covers_where_turns_go_together():
+    random, found = seeded(), []
+    for _ in range(TRIALS // 2):
+        labels = random.random((300, 4)) < random.beta(0.6, 1.4, (300, 1))
+        said = (labels ^ (random.random((300, 1)) < 0.15)).astype(int)
+        rest, votes = [*np.bincount(said[40:].ravel()), 0], np.eye(2)[labels[:40].ravel().astype(int)]
+        found.append(
+            corrected_share([0, 1], said[:40].ravel(), votes, rest, groups=np.repeat(np.arange(40), 4))
+        )
+    assert coverage(found, 0.3) >= LEAST_COVERAGE
+
+
+def test_the_transferred_difference_covers():
+    random, old, new = seeded(), [0.1, 0.15, 0.3, 0.3, 0.15], [0.2, 0.25, 0.3, 0.15, 0.1]
+    runs = (
+        map(Answers, tables(random, shares, GENEROUS, 1000).sum(axis=1).tolist()) for shares in (old, new)
+    )
+    found = [
+        transferred_difference(*each, STARS)
+        for each in zip(tables(random, old, GENEROUS, 150), *runs, strict=True)
+    ]
+    assert coverage(found, np.dot(new, STARS) - np.dot(old, STARS)) >= LEAST_COVERAGE
+
+
+@pytest.mark.parametrize("shares", [[0.2, 0.2, 0.6], [0.4, 0.2, 0.4]])
+def test_the_transferred_win_rate_covers(shares):
+    random = seeded()
+    runs = tables(random, shares, FOLLOWS_POSITION, 1000).sum(axis=1).tolist()
+    samples = zip(tables(random, [0.4, 0.2, 0.4], FOLLOWS_POSITION, 150), runs, strict=True)
+    found = [transferred_win_rate(table, raw_mean(Answers(counts), WINS)) for table, counts in samples]
+    assert coverage(found, np.dot(shares, WINS)) >= LEAST_COVERAGE
 
 
 def test_for_two_answers_it_is_rogan_and_gladens():

@@ -2,12 +2,17 @@
 
 import json
 
+from msgspec.structs import replace
+
 from support.builders import chat
 from support.coverage import seeded
+from voirdire.conversations.plain import to_record
+from voirdire.encoding import encode
 from voirdire.goldsets.card import Card, QuestionCard
 from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
 from voirdire.scales.kinds import read_scale
+from voirdire.scales.pairs import pair
 
 TOPICS = ["billing", "delivery", "other"]
 SCALES = {"helpful": "1-5", "topic": TOPICS, "polite": "yes-no"}
@@ -51,3 +56,32 @@ def write_judge(write, name, question, answer="facts(conversation)['seen'][QUEST
     body = answer.replace("QUESTION", repr(question))
     write(f"{module}.py", f"{FACTS}\ndef judge(conversation):\n    return {body}\n")
     write(f"judges/{name}.yaml", f"kind: python\nfunction: {module}:judge\nquestion: {question}\n")
+
+
+def write_logs(workspace, conversations, name="logs"):
+    path = workspace.root / f"{name}.jsonl"
+    path.write_bytes(b"".join(encode(to_record(each)) + b"\n" for each in conversations))
+    return path
+
+
+def pairs(before, after):
+    """The more helpful one is better."""
+    found = []
+    for a, b in zip(before, after, strict=True):
+        gap = b.metadata["helpful"] - a.metadata["helpful"]
+        found.append(
+            replace(pair(a, b, id=a.id), metadata={"better": "b" if gap > 0 else "a" if gap else "tie"})
+        )
+    return found
+
+
+def write_pair_judge(write, name):
+    """It is right where the two are over a point apart, and otherwise often prefers whichever comes first."""
+    write(
+        "rated_pairs.py",
+        f"{FACTS}\ndef judge(a, b):\n"
+        "    first, second = (facts(side)['truth']['helpful'] for side in (a, b))\n"
+        "    near = abs(first - second) == 1 and facts(a)['seen']['polite'] == facts(b)['seen']['polite']\n"
+        "    return 'a' if near or first >= second else 'b'\n",
+    )
+    write(f"judges/{name}.yaml", "kind: python\nfunction: rated_pairs:judge\nquestion: better\n")

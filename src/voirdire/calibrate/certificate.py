@@ -145,6 +145,13 @@ class Certificate(Struct, frozen=True, kw_only=True):
         """On what the floor is for: precision, or the mean score."""
         return self.on_scale.bound if self.on_scale else self.precision_bound
 
+    @property
+    def independent_confusion(self) -> list[list[float]]:
+        """The confusion matrix, scaled down to as many independent items as it is worth."""
+        score = self.evidence.ladder[0].counts.gated
+        worth = score.effective_count / (score.count or 1)
+        return [[cell * worth for cell in row] for row in self.on_scale.confusion] if self.on_scale else []
+
     def verdict_on(self, item: str, turn: int | None) -> Verdict:
         """As the judge gave it, before any threshold on its confidence. One that is missing is an error."""
         key = outcome_key(item, turn)

@@ -109,7 +109,7 @@ def _print_gold(certificate: Certificate) -> None:
 def _print_queues(certificate: Certificate, walk: Walk) -> None:
     rows = [
         (
-            bet.claim.queue,
+            f"  against always {bet.claim.answer}" if bet.claim.role == "guard" else bet.claim.queue,
             f"{walk.share(bet.claim.queue):.0%}",
             f"{len(bet.claim.scores):,}",
             f"{bet.floor:.3g}",

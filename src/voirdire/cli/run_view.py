@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 
 from voirdire.cli.output import heading, print_json, say, suggest_next, table, warn
+from voirdire.cli.scale_view import print_distribution
 from voirdire.cli.usage import print_usage
 from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.question.words import certify_command, fallback_note, outcome_name, scorers, unit
@@ -71,6 +72,11 @@ def _print_rates(result: QuestionResult, *, has_pass_k: bool) -> None:
     question = result.question
     heading("Resolution" if question == RESOLVED else f"Question '{question}', by {unit(result)}")
     errors = result.judge.errors if result.judge else 0
+    if result.on_scale:
+        unscored = f"{result.unscored:,} unscored{f'; {errors:,} judge errors' if errors else ''}"
+        say(f"{result.on_scale.answers.total:,} answered, {unscored}.", indent=2)
+        print_distribution(result, result.on_scale)
+        return
     passed, failed = outcome_name(question, "pass"), outcome_name(question, "fail")
     say(
         f"{result.passed:,} {passed}, {result.failed:,} {failed},"

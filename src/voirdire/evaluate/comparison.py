@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from voirdire.evaluate.failure import Failure
+from voirdire.evaluate.head_to_head import HeadToHead
 from voirdire.evaluate.question.change import (
     Decision,
     Obstacle,
@@ -46,6 +47,8 @@ class ReleaseComparison(Struct, frozen=True, kw_only=True):
     """What fails the later release."""
     others: "list[ReleaseComparison]" = []
     """From `compare_releases`: those of the two releases' other kinds of run and other suites."""
+    head_to_head: HeadToHead | None = None
+    """From `compare_releases` with a judge of pairs."""
 
 
 def baseline_for(run: RunSummary, earlier: Iterable[RunSummary]) -> RunSummary | None:

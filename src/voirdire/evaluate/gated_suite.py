@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
+from msgspec import structs
+
 from voirdire.calibrate.gate import Objection, Ruling, rule_on_stored
 from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.errors import InputError, suggest
+from voirdire.evaluate.question.fit import misfits
 from voirdire.evaluate.question.gate import QuestionGate
 from voirdire.evaluate.suite import QuestionDefinition, Suite
 from voirdire.goldsets.loading import load_gold
@@ -16,6 +19,7 @@ from voirdire.judges.base import Judge
 from voirdire.judges.kinds import load_judge
 from voirdire.llm.client import ModelClient
 from voirdire.questions import Question, default_question
+from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace
 from voirdire.workspace.definitions import YamlFile
@@ -130,13 +134,18 @@ class _Loader:
         def as_judge(judge: Judge) -> str | None:
             if labelled and labelled.level == "turn" and judge.level != "turn":
                 return f"It judges whole conversations, and the labels for '{name}' are per turn."
+            if labelled and labelled.scale != YES_NO and labelled.level != "turn" == judge.level:
+                return f"It judges turns, and the labels for '{name}' are on whole conversations."
             return _as_answering(judge, name)
 
         candidates = self.judges(asked.judges, as_judge, *at, "judges")
         fallback = self.judges(asked.fallback, lambda judge: _as_fallback(judge, name), *at, "fallback")
         advisory = self.judges(asked.advisory, as_judge, *at, "advisory")
+        question = labelled or _unlabelled_question(name, candidates or fallback or advisory)
+        for key, cause, remedy in misfits(question, asked, [*candidates, *fallback, *advisory]):
+            raise self._file.error(cause, remedy, at=[*at, key])
         return QuestionGate(
-            question=labelled or _unlabelled_question(name, candidates or fallback or advisory),
+            question=question,
             definition=asked,
             policy=self.policy.for_question(name),
             gold=gold,
@@ -167,7 +176,8 @@ class _Loader:
 def _unlabelled_question(name: str, judges: Sequence[Judge]) -> Question:
     """With no labels to say what it is about, its judges do."""
     per_turn = name != RESOLVED and any(judge.level == "turn" for judge in judges)
-    return default_question(name, per_turn=per_turn)
+    scale = judges[0].scale_of(name) if judges and name != RESOLVED else YES_NO
+    return structs.replace(default_question(name, per_turn=per_turn), scale=scale)
 
 
 def _as_answering(judge: Judge, question: str) -> str | None:
@@ -183,8 +193,18 @@ def _as_fallback(judge: Judge, question: str) -> str | None:
     return _as_answering(judge, question)
 
 
+def _as_yes_or_no(judge: Judge) -> str | None:
+    if all(judge.scale_of(question) == YES_NO for question in judge.questions):
+        return None
+    return "It does not answer yes or no. List it under 'questions'."
+
+
 def _as_turn_judge(judge: Judge) -> str | None:
-    return None if judge.level == "turn" else "It judges whole conversations. Use a judge of kind 'rubric'."
+    return (
+        _as_yes_or_no(judge)
+        if judge.level == "turn"
+        else "It judges whole conversations. Use a judge of kind 'rubric'."
+    )
 
 
 def _as_diagnosis(judge: Judge) -> str | None:
@@ -192,4 +212,4 @@ def _as_diagnosis(judge: Judge) -> str | None:
         return "It answers several questions. List it for each, under 'questions'."
     if judge.question == RESOLVED:
         return "It judges resolution. To run it without a certificate, list it under 'advisory'."
-    return None
+    return _as_yes_or_no(judge)

@@ -22,9 +22,13 @@ class Accuracy(Struct, frozen=True):
     precision: Estimate
     recall: Estimate
     exact_turn: Estimate | None = None
+    score: Estimate | None = None
+    """For ratings and classes, in place of precision and recall."""
 
     def as_text(self) -> str:
         where = f"On {self.gold}" if self.question == RESOLVED else f"On {self.gold} ({self.question})"
+        if self.score:
+            return f"{where}: mean score {self.score.as_decimal()}."
         exact = f", exact turn {self.exact_turn.as_decimal()}" if self.exact_turn else ""
         return f"{where}: precision {self.precision.as_decimal()}, recall {self.recall.as_decimal()}{exact}."
 
@@ -37,9 +41,13 @@ class JudgeResult(Struct, frozen=True, kw_only=True):
     errors: int
     accuracy: list[Accuracy]
     """Empty for a judge that is not calibrated."""
+    values: dict[str, int] = {}
+    """How often it gave each rating or class."""
 
     @classmethod
-    def of(cls, name: str, said: Counter[Outcome], accuracy: list[Accuracy]) -> "JudgeResult":
+    def of(
+        cls, name: str, said: Counter[Outcome], accuracy: list[Accuracy], values: dict[str, int] | None = None
+    ) -> "JudgeResult":
         return cls(
             name=name,
             passed=said["pass"],
@@ -47,11 +55,12 @@ class JudgeResult(Struct, frozen=True, kw_only=True):
             abstained=said["abstain"],
             errors=said["error"],
             accuracy=accuracy,
+            values=values or {},
         )
 
     @property
     def asked(self) -> int:
-        return self.passed + self.failed + self.abstained + self.errors
+        return self.passed + self.failed + sum(self.values.values()) + self.abstained + self.errors
 
     @property
     def pass_rate(self) -> Estimate:
@@ -78,6 +87,7 @@ def certified_accuracy(
             each.metrics.precision,
             each.metrics.recall,
             each.location.exact if each.location else None,
+            each.evidence.ladder[0].counts.gated.estimate() if each.on_scale else None,
         )
         for each in stored_certificates(workspace, judge=judge.name, skip_damaged=True)
         if each.fingerprint == judge.fingerprint

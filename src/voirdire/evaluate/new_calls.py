@@ -32,7 +32,7 @@ async def without_needless_canaries(
     async with ModelClient(suite.workspace, dry_run=True) as models:
         for conversation in rest:
             seen.write(encode(conversation) + b"\n")
-            if not (cached := [judge for judge in cached if await _is_cached(judge, conversation, models)]):
+            if not (cached := [judge for judge in cached if await is_cached(judge, conversation, models)]):
                 break
 
     def changed(gate: QuestionGate) -> QuestionGate:
@@ -42,7 +42,7 @@ async def without_needless_canaries(
     return suite.with_gates(changed), chain(_replayed(seen), rest)
 
 
-async def _is_cached(judge: Judge, conversation: Conversation, models: ModelClient) -> bool:
+async def is_cached(judge: Judge, conversation: Conversation, models: ModelClient) -> bool:
     models.usage.clear()
     await ask(judge, conversation, Context(models))
     return not any(usage.calls for usage in models.usage.values())

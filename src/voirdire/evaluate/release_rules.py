@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from voirdire.evaluate.comparison import ReleaseComparison, compare_runs, obstacle_in
 from voirdire.evaluate.failure import Failure, Rule
 from voirdire.evaluate.question.result import QuestionResult
-from voirdire.evaluate.question.words import title
+from voirdire.evaluate.question.words import threshold_text, title
 from voirdire.evaluate.summary import RunSummary
 from voirdire.verdicts import RESOLVED
 
@@ -69,16 +69,18 @@ def _broken_rules(
     elif change and comparison and change.decision == "worse":
         yield (
             "regression",
-            f"{subject} is worse than in {comparison.before}: {change.difference.as_points()}.",
+            f"{subject} is worse than in {comparison.before}: {change.difference_text}.",
         )
     if result.at_least is not None:
         yield from _missed_threshold(subject, result, result.at_least)
 
 
 def _missed_threshold(subject: str, result: QuestionResult, at_least: float) -> Iterator[tuple[Rule, str]]:
-    rate, wanted = result.rate.value, f"{100 * at_least:g}%"
+    rate, wanted = result.rate.value, threshold_text(result, at_least)
     if rate is None:
         yield "unchecked", f"{subject} must reach {wanted}, and has no rate."
     elif rate < at_least - 1e-9:
         shown = f"{rate:.1%}" if round(rate, 3) < at_least else f"{rate:.3%}"
+        if result.on_scale and not result.on_scale.is_share:
+            shown = f"{rate:.2f}" if round(rate, 2) < at_least else f"{rate:.5f}"
         yield "at_least", f"{subject} must reach {wanted}, and is at {shown}."

@@ -44,6 +44,8 @@ class Scored(Answer, omit_defaults=True, kw_only=True, gc=False):
     def said_on(self, question: str) -> Said | None:
         """The verdict that counts for the whole conversation. Of its turns, that is the first that fails."""
         answers = self.answers(question)
+        if len(answers) == 1 and answers[0].turn is None:
+            return answers[0].said
         for outcome in ("fail", "unscored", "pass"):
             for answer in answers:
                 if answer.outcome == outcome:

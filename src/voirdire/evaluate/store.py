@@ -112,7 +112,7 @@ class Run:
 
         for question in self.questions:
             said = scored.said_on(question)
-            add(question, said.verdict.outcome if said else "unscored", "question")
+            add(question, said.verdict.shown if said else "unscored", "question")
             if question != RESOLVED:
                 add(f"{question}_scored_by", said.by if said else None, "question")
                 add(f"{question}_reason", said.verdict.reason if said else None, "question")

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from voirdire.calibrate.policy import Share
 from voirdire.errors import InputError
@@ -24,8 +24,10 @@ class QuestionDefinition(Definition):
     """Checks, for when no judge is certified, or it abstains or fails. The first that applies scores."""
     advisory: Names = []
     """Judges that run with or without a certificate. They are shown apart and count in no rate."""
-    at_least: Share | None = None
-    """`report --check` fails under this share of passes: the corrected one, or else the raw one."""
+    at_least: FiniteFloat | None = None
+    """`report --check` fails under this share of passes, or mean rating: corrected, or else raw."""
+    good: list[str] = []
+    """For a question of classes: those that count as passes do, when releases are compared and checked."""
 
     @model_validator(mode="after")
     def _judges_have_gold(self) -> Self:

@@ -84,8 +84,9 @@ def _question_notices(suite: GatedSuite, questions: Mapping[str, QuestionResult]
         if result.gold and not gate.gold and not gate.candidates:
             text = f"There is no gold set named '{result.gold}', so the checks{about} are not measured."
             yield Notice("no_gold", text)
-        if result.judge and not result.withdrawn and result.corrected_rate is None:
-            text = f"nothing shows that {result.judge.name}'s precision{about} holds here."
+        if result.judge and not result.withdrawn and result.correction.method is None:
+            measure = "score" if result.on_scale else "precision"
+            text = f"nothing shows that {result.judge.name}'s {measure}{about} holds here."
             yield Notice("unverified", f"With no corrected rate, {text}")
 
 

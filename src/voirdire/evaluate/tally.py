@@ -10,7 +10,7 @@ from voirdire.evaluate.gated_suite import GatedSuite
 from voirdire.evaluate.question.answer import Answer
 from voirdire.evaluate.question.tally import QuestionTallier, QuestionTally, Traits
 from voirdire.evaluate.scored import Scored, is_high
-from voirdire.verdicts import Outcome, Verdict
+from voirdire.verdicts import Outcome, Value, Verdict
 
 _MOST_ERROR_KINDS = 100
 
@@ -23,6 +23,7 @@ class _Given(NamedTuple):
     """None for a verdict that is on all of the judge's questions."""
     stage: str | None
     outcome: Outcome
+    value: Value | None
 
 
 @dataclass
@@ -45,6 +46,18 @@ class Tally:
             ):
                 said[given.outcome] += times
         return said
+
+    def values(self, part: str, judge: str, question: str) -> dict[str, int]:
+        """How often a judge gave each rating or class."""
+        counts: Counter[Value] = Counter()
+        for given, times in self.verdicts.items():
+            if (given.part, given.judge, given.question) == (
+                part,
+                judge,
+                question,
+            ) and given.value is not None:
+                counts[given.value] += times
+        return {str(value): counts[value] for value in sorted(counts)}
 
     def stages(self, question: str) -> dict[str, int]:
         counts: Counter[str] = Counter()
@@ -104,7 +117,7 @@ class Tallier:
                 self._count("turns", name, verdict.question, verdict)
 
     def _count(self, part: str, judge: str, question: str | None, verdict: Verdict) -> None:
-        self.tally.verdicts[_Given(part, judge, question, verdict.stage, verdict.outcome)] += 1
+        self.tally.verdicts[_Given(part, judge, question, verdict.stage, verdict.outcome, verdict.value)] += 1
         if verdict.shortened:
             self.tally.flags["shortened"] += 1
         if verdict.outcome == "error":

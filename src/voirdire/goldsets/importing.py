@@ -29,8 +29,7 @@ from voirdire.goldsets.placing import Finder, place_verdicts, place_votes
 from voirdire.goldsets.storing import store_gold
 from voirdire.goldsets.traces import ScoredLogs
 from voirdire.questions import Question
-from voirdire.scales.base import Scale
-from voirdire.scales.kinds import read_scale
+from voirdire.scales.kinds import chosen_scale
 from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.tables.cells import id_key, name_key
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED
@@ -87,7 +86,7 @@ def import_gold(
     local, reading = LocalSet.named(name, workspace), reading or ReadOptions()
     card, stored_votes = local.new_card(dev_share=dev_share, labelled_by=labelled_by), local.votes()
     how = LabelOptions(
-        scale=_scale(scale, classes, pairwise),
+        scale=chosen_scale(scale, classes, pairwise),
         criteria=_named(criteria),
         judges=_named(judges),
         stored=_stored_questions(local, stored_votes),
@@ -152,18 +151,6 @@ def import_gold(
         workspace=local.workspace,
     )
     return describe_import(local, table, layout, sheet, votes, recordings, changes, left_out, notes)
-
-
-def _scale(scale: str | None, classes: str | Sequence[str] | None, pairwise: bool) -> Scale | None:
-    listed = None if classes is None else classes.split(",") if isinstance(classes, str) else list(classes)
-    given = [written for written in (scale, listed, "pairwise" if pairwise else None) if written is not None]
-    if len(given) > 1:
-        raise InputError("--scale, --classes and --pairwise contradict each other.", "Choose one.")
-    try:
-        found = read_scale(given[0]) if given else YES_NO
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
-    return None if found == YES_NO else found
 
 
 def _named(given: Named) -> dict[str, str]:

@@ -51,6 +51,7 @@ class PoolRequest:
         question: str,
         dev_share: float | None,
         certify_class: Class | None,
+        stated: Question | None = None,
     ) -> "PoolRequest":
         name, workspace, exists = local.card_file.parent.name, local.workspace, local.card() is not None
         if exists and not has_pool(local):
@@ -62,12 +63,13 @@ class PoolRequest:
             if exists
             else GoldSet(name, {}, [], {}, dev_share=card.dev_share, pooled=True)
         )
-        family = [
-            load_judge(each, workspace, questions=gold.questions.values()) for each in dict.fromkeys(names)
-        ]
+        known = [stated] if stated else gold.questions.values()
+        family = [load_judge(each, workspace, questions=known) for each in dict.fromkeys(names)]
         if question == RESOLVED and RESOLVED not in family[0].questions:
             question = family[0].questions[0]
         asked = gold.questions.get(question) or _new_question(question, family[0], certify_class)
+        if stated and question not in gold.questions:
+            asked = structs.replace(asked, scale=stated.scale)
         if certify_class not in (None, asked.certified_class):
             cause = f"already certifies '{asked.certified_class}' verdicts for '{question}'."
             raise InputError(cause, "Leave --certify-class out.", file=local.card_file)

@@ -1,7 +1,7 @@
 """Draw conversations for people to label, and record how they were drawn."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -28,7 +28,9 @@ from voirdire.labelling.sheets import sheet_paths, write_sheets
 from voirdire.llm.client import ModelClient
 from voirdire.progress import progress_bar
 from voirdire.questions import Question, default_question
-from voirdire.scales.yes_no import Class
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import chosen_scale
+from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import WorkspaceLike
 
@@ -68,6 +70,9 @@ def sample_gold(
     reading: ReadOptions | None = None,
     judges: Sequence[str] = (),
     certify_class: Class | None = None,
+    scale: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    pairwise: bool = False,
     pool_size: int | None = None,
     concurrency: int = DEFAULT_CONCURRENCY,
     budget: float | None = None,
@@ -95,6 +100,9 @@ def sample_gold(
         judges: Freeze a pool of the traffic, have these judges read it, and ask only for the labels that
             certifying them needs.
         certify_class: For a new question, the verdict whose precision is certified.
+        scale: For a new question that is rated, its range, such as `1-5`.
+        classes: For a new question with classes, their names.
+        pairwise: The logs hold pairs of conversations, and raters say which is better.
         pool_size: The most conversations that a new pool keeps. By default 10,000.
         concurrency: Model calls at once.
         budget: Stop once this many US dollars are spent.
@@ -111,6 +119,9 @@ def sample_gold(
     if (least := min(1 if each is None else each for each in (size, pool_size))) < 1:
         raise InputError(f"the size is {least}.", "Give 1 or more.")
 
+    stated = _question_on(chosen_scale(scale, classes, pairwise), question, local)
+    question = stated.name if stated else question
+
     def draw(most: int, place: Callable[[str], float], whole: bool) -> Drawn:
         source = Logs(_conversations(logs, release, pick, local), reading, whole=whole and not release)
         how, where = "ids" if ids else pick, f"release {release}" if release else origin
@@ -119,7 +130,7 @@ def sample_gold(
     if judges:
         if selection != "random":
             raise InputError("a pool for a judge is drawn at random.", "Leave out --pick and --id.")
-        request = PoolRequest.checked(local, judges, question, dev_share, certify_class)
+        request = PoolRequest.checked(local, judges, question, dev_share, certify_class, stated)
         pool, warnings = request.pool(
             lambda: draw(
                 pool_size or DEFAULT_POOL_SIZE,
@@ -129,6 +140,7 @@ def sample_gold(
             seed=seed,
             more_logs=bool(logs is not None or release),
         )
+        _check_pairs(request.gold.questions[request.question], pool.items.values())
         if raters or overlap is not None:
             pool = pool.shared_among(raters, shared)
         models = ModelClient(
@@ -149,7 +161,8 @@ def sample_gold(
         size or DEFAULT_SIZE, lambda id: hash_fraction(id, purpose=f"sample {seed}"), question == RESOLVED
     )
     items = [Item(found.id, natural_group(found), found, selection) for found in drawn.conversations]
-    asked = default_question(question)
+    asked = stated or _on_card(local).get(question) or default_question(question)
+    _check_pairs(asked, items)
     asked = structs.replace(asked, certified_class=certify_class or asked.certified_class)
     added = _store(local, card, asked, items, _assigned(items, shared, raters, drawn.drawn_from))
     write_sheets(sheets, local, question)
@@ -165,6 +178,36 @@ def sample_gold(
         drawn.warnings,
         question,
     )
+
+
+def _on_card(local: LocalSet) -> dict[str, Question]:
+    card = local.card()
+    return {name: entry.question(name) for name, entry in card.questions.items()} if card else {}
+
+
+def _question_on(scale: Scale | None, name: str, local: LocalSet) -> Question | None:
+    if scale is None:
+        return None
+    known = _on_card(local)
+    if name == RESOLVED:  # It is always yes or no, so here it means that none was named.
+        name = next((each.name for each in known.values() if each.scale == scale), scale.default_question)
+    if name in known and known[name].scale != scale:
+        cause = f"already gives '{name}' the scale {known[name].scale}."
+        raise InputError(cause, "Name another --question.", file=local.card_file)
+    return known.get(name) or Question(name, scale=scale)
+
+
+def _check_pairs(question: Question, items: Iterable[Item]) -> None:
+    for item in items:
+        if item.conversation and bool(item.conversation.other) != question.scale.paired:
+            if question.scale.paired:
+                remedy = (
+                    "Give lines with conversation_a and conversation_b, as compare releases --pairs writes."
+                )
+                raise InputError(
+                    f"'{question.name}' compares two conversations, and '{item.id}' is one.", remedy
+                )
+            raise InputError(f"'{item.id}' is a pair of conversations.", "Add --pairwise.")
 
 
 def _described(drawn: list[Conversation], source: Logs, reading: ReadOptions, how: str, origin: str) -> Drawn:
@@ -256,6 +299,6 @@ def _store(
         added = [entry for entry in assigned if entry.item not in queued]
         local.write_items(merged.values())
         local.write_queue([*queue, *added])
-        if not local.card_file.exists():
+        if not local.card_file.exists() or question.scale != YES_NO:
             local.write_card(card, {question.name: QuestionCard.of(question)})
     return added

@@ -31,7 +31,7 @@ from voirdire.online.rules import Rules
 from voirdire.online.store import open_store
 from voirdire.online.window import Window
 from voirdire.online.worker import Worker
-from voirdire.verdicts import RESOLVED
+from voirdire.verdicts import RESOLVED, Value
 
 _MOST_LISTED = 10_000
 _OUTCOMES = ("pass", "fail", "unscored")
@@ -169,10 +169,11 @@ def _entry(row: Row, rules: Rules) -> dict[str, Any]:
     }
 
 
-def _answer(said: Said | None) -> dict[str, str | None]:
+def _answer(said: Said | None) -> dict[str, Value | None]:
     if said is None:
         return {"outcome": "unscored", "scored_by": None, "reason": None}
-    return {"outcome": said.verdict.outcome, "scored_by": said.by, "reason": said.verdict.reason}
+    value = {} if said.verdict.value is None else {"value": said.verdict.value}
+    return {"outcome": said.verdict.outcome, **value, "scored_by": said.by, "reason": said.verdict.reason}
 
 
 def _window(request: Request, *, since: str = "24h", also: tuple[str, ...] = ()) -> Window:

@@ -7,6 +7,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from voirdire.evaluate.question.distribution import Figure
 from voirdire.evaluate.summary import RunSummary
 from voirdire.online.overview import Backlog, Spend, Traffic
 from voirdire.stats.estimate import Estimate
@@ -62,19 +63,27 @@ def _question_metrics(summary: RunSummary) -> Iterator[Metric]:
     answers = family("answers", "Conversations or turns in the sample.", "outcome")
     rates = family("rate", "The share of passes.", "rate", "part")
     admitted = family("gate_admitted", "1 if the gate admits the judge for the question.", "judge")
+    means = family("mean", "The mean rating, or the share of the good classes.", "rate", "part")
+    shares = family("share", "The share of each rating or class.", "answer", "rate", "part")
     for result in summary.gated:
-        for outcome, count in (
-            ("pass", result.passed),
-            ("fail", result.failed),
-            ("unscored", result.unscored),
-        ):
+        counts = [("pass", result.passed), ("fail", result.failed)]
+        _add_figure(rates, [result.question], Figure(result.raw_rate, result.corrected_rate))
+        if found := result.on_scale:
+            counts = [("value", found.answers.total)]
+            _add_figure(means, [result.question], found.mean)
+            for answer, share in found.shares.items():
+                _add_figure(shares, [result.question, answer], share)
+        for outcome, count in (*counts, ("unscored", result.unscored)):
             answers.add_metric([result.question, outcome], count)
-        for kind, rate in (("raw", result.raw_rate), ("corrected", result.corrected_rate)):
-            for part, value in zip(("value", "low", "high"), (rate and rate.limits()) or (), strict=False):
-                rates.add_metric([result.question, kind, part], value)
         for entry in result.gate:
             admitted.add_metric([result.question, entry.judge], int(entry.admitted))
-    yield from (answers, rates, admitted)
+    yield from (answers, rates, means, shares, admitted)
+
+
+def _add_figure(family: GaugeMetricFamily, labels: list[str], figure: Figure | None) -> None:
+    for kind, rate in (("raw", figure.raw), ("corrected", figure.corrected)) if figure else ():
+        for part, value in zip(("value", "low", "high"), (rate and rate.limits()) or (), strict=False):
+            family.add_metric([*labels, kind, part], value)
 
 
 def _gauge(name: str, text: str, value: float | None) -> Metric:

@@ -35,8 +35,8 @@ class Scale(Struct, frozen=True):
     """Whether an answer that is nearly right is better than one that is far off."""
     paired: ClassVar[bool] = False
     """Whether it is asked of two conversations at once."""
-    figure: ClassVar[str] = "shares"
-    """What a run's answers are summed up as."""
+    default_question: ClassVar[str]
+    """The name of a question on this scale that was given none."""
 
     @classmethod
     def read(cls, written: Written) -> Self | None:

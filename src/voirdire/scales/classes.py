@@ -14,6 +14,7 @@ class Classes(Scale, frozen=True):
     names: tuple[str, ...]
 
     floor: ClassVar[float] = 0.80
+    default_question: ClassVar[str] = "class"
 
     @classmethod
     def read(cls, written: Written) -> Self | None:

@@ -1,11 +1,14 @@
 """The kinds of scale, and reading one as it is written."""
 
 import pkgutil
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from voirdire.errors import InputError
 from voirdire.scales.base import Scale, Written
+from voirdire.scales.yes_no import YES_NO
 
 KINDS = [
     "voirdire.scales.yes_no:YesNo",
@@ -22,6 +25,19 @@ def read_scale(written: Written) -> Scale:
         if scale := kind.read(written):
             return scale
     raise ValueError(f"'{written}' is not a scale. Write 1-5, a list of classes, pairwise or yes-no")
+
+
+def chosen_scale(scale: str | None, classes: str | Sequence[str] | None, pairwise: bool) -> Scale | None:
+    """From a command's three options. None if they leave the question yes or no."""
+    listed = None if classes is None else classes.split(",") if isinstance(classes, str) else list(classes)
+    given = [written for written in (scale, listed, "pairwise" if pairwise else None) if written is not None]
+    if len(given) > 1:
+        raise InputError("--scale, --classes and --pairwise contradict each other.", "Choose one.")
+    try:
+        found = read_scale(given[0]) if given else YES_NO
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    return None if found == YES_NO else found
 
 
 def _checked(written: object) -> Written:

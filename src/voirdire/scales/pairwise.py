@@ -29,7 +29,7 @@ _SPELLINGS = {
 class Pairwise(Scale, frozen=True):
     floor: ClassVar[float] = 0.70
     paired: ClassVar[bool] = True
-    figure: ClassVar[str] = "win rate"
+    default_question: ClassVar[str] = "better"
 
     @classmethod
     def read(cls, written: Written) -> Self | None:
@@ -66,6 +66,9 @@ class Pairwise(Scale, frozen=True):
 
     def credit(self, said: Value, vote: Value) -> float:
         return 0.5 if vote == TIE else float(said == vote)
+
+
+PAIRWISE = Pairwise()
 
 
 def mirrored(value: Value) -> Value:

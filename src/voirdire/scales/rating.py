@@ -24,7 +24,7 @@ class Rating(Scale, frozen=True):
 
     floor: ClassVar[float] = 0.65
     ordered: ClassVar[bool] = True
-    figure: ClassVar[str] = "mean"
+    default_question: ClassVar[str] = "rating"
 
     @classmethod
     def read(cls, written: Written) -> Self | None:

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, Self
 from voirdire.llm.schemas import Schema
 from voirdire.scales.base import Choice, Scale, Written
 from voirdire.tables.words import label_word
-from voirdire.verdicts import Outcome, Value, Verdict
+from voirdire.verdicts import RESOLVED, Outcome, Value, Verdict
 
 Class = Literal["pass", "fail"]
 
@@ -16,6 +16,7 @@ OUTCOMES: dict[str, Outcome] = {"yes": "pass", "no": "fail", "unsure": "abstain"
 
 class YesNo(Scale, frozen=True):
     floor: ClassVar[float] = 0.80
+    default_question: ClassVar[str] = RESOLVED
 
     @classmethod
     def read(cls, written: Written) -> Self | None:

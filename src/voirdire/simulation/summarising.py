@@ -21,6 +21,7 @@ from voirdire.evaluate.simulation_summary import (
     SimulationSummary,
     StopReason,
 )
+from voirdire.scales.yes_no import YES_NO
 from voirdire.simulation.tallies import Episode, grouped, share, spread
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.repeats import paired_difference, pass_k, within_scenario_variance
@@ -75,7 +76,7 @@ def summarise(
 def must_pass(
     episodes: Sequence[Episode], scored: Mapping[str, Scored], suite: GatedSuite, scenarios: Sequence[str]
 ) -> list[MustPass]:
-    """For each of `scenarios` and each question. Forgetting a constraint is a miss on resolution."""
+    """For each of `scenarios` and each yes/no question. Forgetting a constraint is a miss on resolution."""
 
     def misses(episode: Episode, gate: QuestionGate) -> bool:
         if not (gate.admitted or gate.checks) or (verdicts := scored.get(episode.conversation.id)) is None:
@@ -88,7 +89,8 @@ def must_pass(
         )
 
     by_scenario = grouped(episodes, lambda episode: episode["scenario"])
-    gates = [gate for gate in suite.questions.values() if gate.candidates or gate.checks]
+    yes_or_no = (gate for gate in suite.questions.values() if gate.question.scale == YES_NO)
+    gates = [gate for gate in yes_or_no if gate.candidates or gate.checks]
     return [
         MustPass(
             name, gate.name, sum(misses(each, gate) for each in by_scenario[name]), len(by_scenario[name])

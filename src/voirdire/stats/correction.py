@@ -40,7 +40,7 @@ def rogan_gladen(raw: Proportion, *, sensitivity: Proportion, specificity: Propo
     return _rate(value, centre, reach)
 
 
-def prediction_powered(*, tp: int, fp: int, fn: int, tn: int, rest: Proportion) -> Estimate:
+def prediction_powered(*, tp: float, fp: float, fn: float, tn: float, rest: Proportion) -> Estimate:
     """The true rate by PPI++ (Angelopoulos, Duchi and Zrnic 2023), however bad the judge.
 
     The counts are of a labelled random sample of the run; any verdict but `pass` counts as negative.
@@ -54,14 +54,14 @@ def prediction_powered(*, tp: int, fp: int, fn: int, tn: int, rest: Proportion) 
     if not labelled:
         return Estimate.undefined("no conversation of the run is labelled")
     if not tp + fp or not fn + tn:
-        rate, variance = _smoothed(Proportion.of(tp + fn, labelled), Z_95**2 / 2)
+        rate, variance = _smoothed(_of_weights(tp + fn, labelled), Z_95**2 / 2)
         return _rate((tp + fn) / labelled, rate, Z_95 * math.sqrt(variance))
 
     passing = (tp + fp + rest.successes) / (labelled + rest.count)
     value = passing * tp / (tp + fp) + (1 - passing) * fn / (fn + tn)
     # About one more item in each cell, so that a sample with no mistake does not claim certainty.
-    if_pass, pass_variance = _smoothed(Proportion.of(tp, tp + fp), Z_95**2 / 4)
-    if_not, not_variance = _smoothed(Proportion.of(fn, fn + tn), Z_95**2 / 4)
+    if_pass, pass_variance = _smoothed(_of_weights(tp, tp + fp), Z_95**2 / 4)
+    if_not, not_variance = _smoothed(_of_weights(fn, fn + tn), Z_95**2 / 4)
     variance = passing**2 * pass_variance + (1 - passing) ** 2 * not_variance
     variance += (if_pass - if_not) ** 2 * passing * (1 - passing) / (labelled + rest.effective_count)
     return _rate(value, passing * if_pass + (1 - passing) * if_not, Z_95 * math.sqrt(variance))
@@ -140,6 +140,11 @@ def _lowest_ratio(top: float, top_low: float, bottom: float, bottom_low: float, 
     square = bottom**2 - bottom_reach**2
     root = math.sqrt(max(middle**2 - square * constant, 0))
     return constant / (middle + root) if middle > 0 else (middle - root) / square
+
+
+def _of_weights(hits: float, size: float) -> Proportion:
+    """For counts that need not be whole."""
+    return Proportion(hits / size, 1, size)
 
 
 def _smoothed(proportion: Proportion, added: float) -> tuple[float, float]:

@@ -30,6 +30,9 @@ class Estimate(Struct, frozen=True):
     def as_decimal(self) -> str:
         return self._as_text(".3f")
 
+    def as_rating(self, *, signed: bool = False) -> str:
+        return self._as_text("+.2f" if signed else ".2f")
+
     def as_points(self) -> str:
         """For a difference of two rates."""
         return self._as_text("+.1%").replace("%", " points", 1).replace("%", "")

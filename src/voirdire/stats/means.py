@@ -14,12 +14,9 @@ from scipy.special import stdtrit
 
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.correction import prediction_powered
-from voirdire.stats.estimate import Z_95, Estimate
+from voirdire.stats.estimate import Estimate
 
 FEWEST_LABELS = 30
-
-# Undoing a judge's mistakes spreads its answers out. Past this factor, any drift in them swamps the result.
-_MOST_SPREAD = 5
 
 
 class Answers(Struct, frozen=True):
@@ -31,10 +28,14 @@ class Answers(Struct, frozen=True):
     groups: int | None = None
 
     @classmethod
-    def over_groups(cls, table: ArrayLike) -> "Answers":
-        """From a row of counts for each group."""
+    def over_groups(cls, table: ArrayLike, copies: ArrayLike | None = None) -> "Answers":
+        """From a row of counts for each group, or for each kind of group with its number of `copies`."""
         rows = np.asarray(table, dtype=int)
-        return cls(rows.sum(axis=0).tolist(), (rows.T @ rows).tolist(), int(rows.any(axis=1).sum()))
+        times = np.ones(len(rows), dtype=int) if copies is None else np.asarray(copies)
+        counts, groups = times @ rows, int(times @ rows.any(axis=1))
+        if groups == counts.sum():
+            return cls(counts.tolist())
+        return cls(counts.tolist(), (rows.T * times @ rows).tolist(), groups)
 
     @property
     def total(self) -> int:
@@ -61,7 +62,14 @@ def raw_mean(answers: Answers, worth: Sequence[float]) -> Estimate:
     if units < 2:
         return Estimate(mean)
     variance = variance * units / (units - 1) + ((max(worth) - min(worth)) / units) ** 2
-    return _within(worth, mean, float(stdtrit(units - 1, 0.975)) * math.sqrt(variance))
+    return within(worth, mean, float(stdtrit(units - 1, 0.975)) * math.sqrt(variance))
+
+
+def mean_of_groups(group_means: ArrayLike, worth: Sequence[float]) -> Estimate:
+    """With each group weighing the same."""
+    values, counts = np.unique(np.append(group_means, [min(worth), max(worth)]), return_counts=True)
+    counts[[0, -1]] -= 1
+    return raw_mean(Answers(counts.tolist()), values.tolist())
 
 
 def corrected_mean(
@@ -88,65 +96,52 @@ def corrected_mean(
     weight = float(np.clip(dx @ dy / (dx @ dx), 0, 1)) if dx @ dx > 1e-12 else 0.0
     residuals = dy - weight * dx
     variance, freedom = (residuals @ residuals + pad) / (n * (n - 2)), n - 2
-    if groups is not None:
+    if groups is not None and len(set(np.asarray(groups).tolist())) < n:
         sums = np.bincount(np.unique(np.asarray(groups), return_inverse=True)[1], residuals)
         if len(sums) < 3:
             return Estimate.undefined("the labelled items come from fewer than three groups")
         freedom = len(sums) - 2
         variance = max(variance, (sums @ sums + pad) * len(sums) / (n * n * freedom))
     reach = float(stdtrit(freedom, 0.975)) * math.sqrt(variance + weight**2 * run_variance)
-    return _within(worth, float(y.mean() + weight * (run_mean - x.mean())), reach)
+    return within(worth, float(y.mean() + weight * (run_mean - x.mean())), reach)
+
+
+def corrected_share(
+    members: ArrayLike,
+    said: ArrayLike,
+    votes: ArrayLike,
+    rest: Sequence[int],
+    *,
+    groups: ArrayLike | None = None,
+) -> Estimate:
+    """The share of the classes that `members` marks with 1, by PPI++ against the others.
+
+    On a random sample of the run, `said` numbers the judge's answers, with one past the last for none, and
+    `votes` has a row for each item, with each class's share of its votes. `rest` counts the other answers.
+    """
+    inside = np.append(members, 0)
+    x, y = inside[np.asarray(said)], np.asarray(votes) @ inside[:-1]
+    # Items of one group count for less, by how far their labels and their mistakes go together.
+    weight = 1 if groups is None else 1 / max(_design_effect(each, groups) for each in (y, y - x))
+    tp, fp, fn, tn = (weight * float(a @ b) for a in (x, 1 - x) for b in (y, 1 - y))
+    count = round(weight * sum(rest))
+    others = Proportion.of(float(inside @ rest) * count / (sum(rest) or 1), count)
+    return prediction_powered(tp=tp, fp=fp, fn=fn, tn=tn, rest=others)
 
 
 def corrected_shares(
-    table: ArrayLike, unlabelled: Sequence[int], *, worth_of_one: float = 1.0
+    said: ArrayLike, votes: ArrayLike, rest: Sequence[int], *, groups: ArrayLike | None = None
 ) -> list[Estimate]:
-    """Each class's share by PPI++ against the rest. The values sum to 1; the intervals hold one at a time.
-
-    `table` counts a random sample of the run, with a row for each label and a column for each answer, and
-    a last column for no answer. `unlabelled` counts the rest of the run by the same columns. Where items
-    come in groups, each counts as `worth_of_one` independent items.
-    """
-    cells = np.asarray(table, dtype=float) * worth_of_one
-    rest, shares = np.asarray(unlabelled, dtype=float) * worth_of_one, []
-    for index in range(len(cells)):
-        tp = cells[index, index]
-        fp, fn = cells[:, index].sum() - tp, cells[index].sum() - tp
-        others = Proportion(rest[index], rest.sum(), rest.sum())
-        shares.append(prediction_powered(tp=tp, fp=fp, fn=fn, tn=cells.sum() - tp - fp - fn, rest=others))
-    return summing_to_one(shares)
+    """Of each class. The values sum to 1, and the intervals hold one at a time."""
+    return summing_to_one(
+        [corrected_share(one, said, votes, rest, groups=groups) for one in np.eye(len(rest) - 1)]
+    )
 
 
-def transferred_mean(table: ArrayLike, run: Answers, worth: Sequence[float]) -> Estimate:
-    """The mean that people would give a run that has no labels, if the judge's mistakes carry over to it.
-
-    `table` is from the gold set, with a row for each label and a column for each answer. Each answer is
-    given the worth that makes it right on average under every label, which for two answers is the
-    correction of Rogan and Gladen. The interval is by the delta method.
-    """
-    cells, values = np.asarray(table, dtype=float), np.asarray(worth, dtype=float)
-    if not run.total:
-        return Estimate.undefined("nothing was answered")
-    if cells.sum() < FEWEST_LABELS:
-        return Estimate.undefined(f"the gold set has under {FEWEST_LABELS} labels to correct with")
-    # A label that the gold set lacks is taken to be answered rightly, with the doubt of a single item.
-    cells = cells + np.diag(np.where(cells.any(axis=1), 0, 1))
-    sizes = cells.sum(axis=1)
-    chances = cells / sizes[:, None]
-    inverse = np.linalg.pinv(chances, rcond=1e-3)
-    fair = inverse @ values
-    unbiased = np.allclose(chances @ fair, values, atol=0.01 * np.ptp(values))
-    if not unbiased or np.ptp(fair) > _MOST_SPREAD * np.ptp(values):
-        return Estimate.undefined("the judge confuses the answers too much on the gold set to correct for")
-    mean, variance = run.mean_and_variance(fair)
-    shares = np.asarray(run.counts) / run.total @ inverse
-    smoothed = (cells + 2 / len(values)) / (sizes[:, None] + 2)
-    spreads = smoothed @ fair**2 - (smoothed @ fair) ** 2
-    variance += float(shares**2 @ (spreads / sizes)) + (np.ptp(fair) / run.total) ** 2
-    reach = Z_95 * math.sqrt(variance)
-    if mean + reach < values.min() or mean - reach > values.max():
-        return Estimate.undefined("no true answers give these, so the judge's mistakes do not carry over")
-    return _within(worth, mean, reach)
+def _design_effect(values: np.ndarray, groups: ArrayLike) -> float:
+    centred = values - values.mean()
+    sums = np.bincount(np.unique(np.asarray(groups), return_inverse=True)[1], centred)
+    return max(float(sums @ sums / (centred @ centred)), 1.0) if centred.any() else 1.0
 
 
 def summing_to_one(shares: Sequence[Estimate]) -> list[Estimate]:
@@ -157,6 +152,6 @@ def summing_to_one(shares: Sequence[Estimate]) -> list[Estimate]:
     return [Estimate(v / total, min(low, v / total), max(high, v / total)) for v, low, high in limits]
 
 
-def _within(worth: Sequence[float], value: float, reach: float) -> Estimate:
+def within(worth: Sequence[float], value: float, reach: float) -> Estimate:
     value, low, high = np.clip([value, value - reach, value + reach], min(worth), max(worth)).tolist()
     return Estimate(value, low, high)

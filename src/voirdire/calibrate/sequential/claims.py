@@ -9,12 +9,17 @@ from msgspec.structs import replace
 from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.reasons import Finding, Reason, ReasonCode, below, error_failures
+from voirdire.calibrate.scale_rules import critical_answers
+from voirdire.scales.base import Written
+from voirdire.scales.kinds import read_scale
+from voirdire.scales.yes_no import YES_NO
 from voirdire.stats import sequential
 from voirdire.stats.queues import TwoQueues, others_floor
+from voirdire.verdicts import Value
 
-Role = Literal["main", "others", "guard"]
+Role = Literal["main", "others", "guard", "critical"]
 """`main` is held to the policy's floor and pays for attempts. The floor of `others` follows from the pass
-rate and the recall floor. A `guard` keeps the floor that it was given."""
+rate and the recall floor. A `guard` is against a constant answer, and `critical` is for one class."""
 
 
 class Claim(Struct, frozen=True, kw_only=True):
@@ -35,6 +40,13 @@ class Claim(Struct, frozen=True, kw_only=True):
     """In the order of the queue, up to the label that cleared the floor."""
     ended: bool = False
     """The pool has nothing more for its queue."""
+    scale: Written = "yes-no"
+    answer: Value | None = None
+    """The constant of a guard, or the class that is critical."""
+
+
+def queue_of_answer(answer: Value) -> str:
+    return f"'{answer}' answers"
 
 
 class Walk(Struct, frozen=True, kw_only=True):
@@ -94,18 +106,19 @@ class Bet(Struct, frozen=True):
 
 
 def bets_on(walk: Walk, attempt: Attempt, policy: Policy) -> list[Bet]:
-    """All must clear, so only the main one is corrected for attempts."""
+    """All must clear, so they are not corrected for each other."""
     main = walk.claims[0]
+    least = policy.floor_for(read_scale(main.scale))
 
     def bet(claim: Claim) -> Bet:
-        if claim.role == "main":
+        if claim.role in ("main", "critical"):
             # The other floors were set from this one's, so a lower floor needs a new certificate.
-            return Bet(claim, max(claim.floor, policy.precision_floor), attempt.threshold(policy))
-        floor = claim.floor
-        if claim.role == "others":
-            floor = others_floor(
-                walk.share(main.queue), precision_floor=main.floor, recall_floor=policy.recall_floor
-            )
+            return Bet(claim, max(claim.floor, least), attempt.threshold(policy))
+        if claim.role == "guard":
+            return Bet(claim, claim.floor, attempt.threshold(policy))
+        floor = others_floor(
+            walk.share(main.queue), precision_floor=main.floor, recall_floor=policy.recall_floor
+        )
         return Bet(claim, floor, 1 / policy.alpha)
 
     return list(map(bet, walk.claims))
@@ -139,7 +152,9 @@ def weigh_walk(walk: Walk, attempt: Attempt, policy: Policy) -> Finding:
         return Finding(
             [], notes=[Reason("cleared", f"{text}, which reaches the floor {main.floor:g}.{retried}")]
         )
-    shortfall = [_shortfall(bet) for bet in bets if bet.standing != "cleared"]
+    unproven = [bet for bet in bets if bet.standing != "cleared"]
+    guards = sorted((bet for bet in unproven if bet.claim.role == "guard"), key=lambda bet: bet.evidence)
+    shortfall = [_shortfall(bet) for bet in (*(b for b in unproven if b.claim.role != "guard"), *guards[:1])]
     if exhausted := by_standing.get("exhausted"):
         return Finding([], shortfall, [_exhausted(exhausted[0])])
     needed = sum(labels_left(bets).values())
@@ -163,6 +178,16 @@ def _pool_failures(walk: Walk, policy: Policy) -> Iterator[Reason]:
         elif walk.share(queue) < least:
             few = f"Only {walk.share(queue):.0%} of its verdicts on the pool are {queue}"
             yield Reason("recall", f"{few}, and {least:.0%} must be.")
+    main = walk.claims[0]
+    for claim in walk.claims:
+        if claim.role == "guard" and 0 < walk.share(main.queue) == walk.share(
+            queue_of_answer(str(claim.answer))
+        ):
+            yield Reason("constant", f"Its only answer on the pool is {claim.answer}.")
+    tested = {claim.answer for claim in walk.claims if claim.role == "critical"}
+    if (scale := read_scale(main.scale)) != YES_NO:
+        for name in critical_answers(scale, policy).keys() - tested:
+            yield Reason("critical", f"The policy has since named '{name}' as critical. Certify it again.")
     if policy.labelling_exposes and walk.reused:
         older = f"{walk.reused:,} of its labels are older than this version of the judge"
         yield Reason("learned", f"{older}, and the policy sets labelling_exposes. Certify it again.")
@@ -175,12 +200,19 @@ def _measured(claim: Claim) -> str:
 
 
 def _given_up(bet: Bet) -> Reason:
+    if bet.claim.role == "guard":
+        shown = (
+            f"After {len(bet.claim.scores):,} it is not shown to beat always answering {bet.claim.answer}."
+        )
+        return Reason("constant", f"Not worth more labels. {shown}")
     unlikely = f"{_measured(bet.claim)}, and is unlikely to be shown above {bet.floor:.3g}"
     return Reason("given_up", f"Not worth more labels. {unlikely}.")
 
 
 def _shortfall(bet: Bet) -> Reason:
     code: ReasonCode = "recall" if bet.claim.role == "others" else "bound"
+    if bet.claim.role == "guard":
+        return Reason("constant", f"It is not yet shown to beat always answering {bet.claim.answer}.")
     bound = sequential.lower_bound(bet.claim.scores, bet.threshold)
     if not bet.claim.scores:
         return Reason(code, f"{_measured(bet.claim)}.")

@@ -7,7 +7,7 @@ from typing import Protocol
 from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.sequential.claims import Claim, Walk
-from voirdire.errors import InputError
+from voirdire.calibrate.sequential.scale_design import ScaleDesign
 from voirdire.questions import Question
 from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.stats.bounds import Proportion
@@ -76,6 +76,6 @@ class TwoQueueDesign:
 
 
 def design_for(question: Question) -> Design:
-    if question.scale != YES_NO:
-        raise InputError(f"'{question.name}' is not a yes/no question.", "Draw its sample without --for.")
-    return TwoQueueDesign(question.certified_class)
+    return (
+        TwoQueueDesign(question.certified_class) if question.scale == YES_NO else ScaleDesign(question.scale)
+    )

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from voirdire.calibrate.certificate import Certificate
-from voirdire.calibrate.counting import count
+from voirdire.calibrate.counting import count, count_on_scale
 from voirdire.calibrate.examination import Answers
 from voirdire.calibrate.issuing import certificate_of, raters_of, with_decisions
+from voirdire.calibrate.measuring import Judged
+from voirdire.calibrate.on_scale import figures_of
 from voirdire.calibrate.one_look import Rung
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Evidence
@@ -15,7 +17,9 @@ from voirdire.calibrate.sequential.claims import Walk
 from voirdire.calibrate.sequential.judging import PoolJudging
 from voirdire.calibrate.sequential.queues import Position, Queues
 from voirdire.calibrate.trial import Trial, errors_among
-from voirdire.scales.yes_no import Class
+from voirdire.scales.base import Scale
+from voirdire.scales.pairwise import follows_position
+from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.stats import sequential
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.queues import error_rates, queue_metrics
@@ -31,7 +35,7 @@ def issue_from_pool(
     for judge in judging.family:
         position, queues = positions[judge.name], labelling.queues[judge.name]
         evidence = Evidence(
-            ladder=[_rung(position, examination.positive)],
+            ladder=[_rung(position, examination.positive, examination.scale)],
             rivals={},
             split="test",
             looks=max(labelling.tally.looks, 1),
@@ -44,7 +48,7 @@ def issue_from_pool(
         )
         answers = Answers(Trial(judge, position.counted), [None], evidence.probes, judging.usage[judge.name])
         found = _for_queues(
-            certificate_of(answers, evidence, examination, raters), position.walk, queues, examination.policy
+            certificate_of(answers, evidence, examination, raters), position, queues, examination.policy
         )
         gold = replace(found.gold, digest=found.digest_in(examination.gold), random=True)
         certificates.append(
@@ -55,8 +59,13 @@ def issue_from_pool(
     return certificates
 
 
-def _rung(position: Position, positive: Class) -> Rung:
+def _rung(position: Position, positive: Class, scale: Scale) -> Rung:
     """The counts are as labelled, and the two error rates are weighted by the size of each queue."""
+    if scale != YES_NO:
+        counts, walk = count_on_scale(_uniform(position), scale), position.walk
+        answered = Proportion.of(walk.queued.get(walk.claims[0].queue, 0), walk.read)
+        scores = counts.on_scale and replace(counts.on_scale, committed=answered)
+        return Rung(None, replace(counts, on_scale=scores), None)
     recall, false_positive_rate = error_rates(position.walk.rates)
     counts = replace(
         count(position.counted, positive), recall=recall, false_positive_rate=false_positive_rate
@@ -64,9 +73,26 @@ def _rung(position: Position, positive: Class) -> Rung:
     return Rung(None, counts, None)
 
 
-def _for_queues(found: Certificate, walk: Walk, queues: Queues, policy: Policy) -> Certificate:
+def _uniform(position: Position) -> list[Judged]:
+    """The counted start of the main queue, without what was labelled for a critical class alone."""
+    claims = position.walk.claims
+    taken = max(len(claim.scores) for claim in claims if claim.queue == claims[0].queue)
+    return position.labelled[claims[0].queue][:taken]
+
+
+def _for_queues(found: Certificate, position: Position, queues: Queues, policy: Policy) -> Certificate:
     """With weighted figures in place of those that need a uniform sample, or else without them."""
+    walk = position.walk
     scores, errors = walk.claims[0].scores, errors_among(queues.head)
+    bound = sequential.lower_bound(scores, 1 / policy.alpha)
+    if on_scale := found.evidence.ladder[0].counts.on_scale:
+        figures = figures_of(_uniform(position), on_scale, policy, found.raters.score)
+        both = [follows_position(verdict.orders) for verdict in queues.head if verdict.orders]
+        followed = Proportion.of(sum(both), len(both)).estimate() if both else None
+        found = replace(found, on_scale=replace(figures, bound=bound, follows_position=followed))
+    else:
+        corrected = sequential.lower_bound(scores, found.evidence.attempt.threshold(policy))
+        found = replace(found, precision_bound=bound, precision_bound_for_looks=corrected)
     if walk.rates:
         measured = walk.rates.measured()
         metrics, other_class = queue_metrics(walk.rates)
@@ -78,8 +104,6 @@ def _for_queues(found: Certificate, walk: Walk, queues: Queues, policy: Policy) 
         )
     return replace(
         found,
-        precision_bound=sequential.lower_bound(scores, 1 / policy.alpha),
-        precision_bound_for_looks=sequential.lower_bound(scores, found.evidence.attempt.threshold(policy)),
         commonest_error=next((reason for reason, _ in errors.most_common(1)), None),
         against_raters=None,
         location=None,

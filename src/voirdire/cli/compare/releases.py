@@ -57,11 +57,16 @@ def _print_comparison(comparison: "ReleaseComparison", run: str) -> None:
     for question, change in comparison.questions.items():
         heading(f"{question}{f' ({run})' if run else ''}: {change.decision}")
         rows = [
-            (comparison.before, change.before_rate.as_percent()),
-            (comparison.after, change.after_rate.as_percent()),
-            ("difference", change.difference.as_points()),
+            (comparison.before, change.as_text(change.before_rate)),
+            (comparison.after, change.as_text(change.after_rate)),
+            ("difference", change.difference_text),
         ]
-        table(["release", f"{'corrected' if change.corrected else 'raw'} rate (95% interval)"], rows, left=2)
+        kind = "corrected" if change.corrected else "raw"
+        if change.after_rate.value is not None or not change.shares:
+            table(["release", f"{kind} {change.figure} (95% interval)"], rows, left=2)
+        if change.shares and not change.is_rating:
+            shares = [(name, share.as_points()) for name, share in change.shares.items()]
+            table(["class", f"change in its {kind} share"], shares, left=2)
         say(" ".join(change.reasons), indent=2)
     if doubtful := [fall for fall in comparison.scenarios if not fall.beyond_chance]:
         heading("Scenarios that fell, but by no more than chance could explain")

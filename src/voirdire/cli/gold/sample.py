@@ -58,6 +58,11 @@ def command(
     certify_class: Annotated[
         Literal["pass", "fail"] | None, Option(help="For a new question, the verdict whose precision counts.")
     ] = None,
+    scale: Annotated[str | None, Option(metavar="1-5", help="Raters give a rating on this scale.")] = None,
+    classes: Annotated[str | None, Option(metavar="A,B,C", help="Raters choose among these classes.")] = None,
+    pairwise: Annotated[
+        bool, Option("--pairwise", help="The logs hold pairs, and raters prefer one.")
+    ] = False,
     pool_size: Annotated[
         int | None, Option(min=1, metavar="N", help="With --for: the most conversations kept; 10,000.")
     ] = None,
@@ -92,6 +97,9 @@ def command(
         out=out,
         judges=judges or (),
         certify_class=certify_class,
+        scale=scale,
+        classes=classes,
+        pairwise=pairwise,
         pool_size=pool_size,
         concurrency=concurrency,
         budget=budget,

@@ -3,8 +3,11 @@
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from voirdire.evaluate.question.distribution import Distribution
 from voirdire.evaluate.question.result import Basis, Correction, QuestionResult
+from voirdire.evaluate.question.scale_change import shift_by_one_judge, shift_of_corrected
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.correction import corrected_difference, difference, rogan_gladen
 from voirdire.stats.estimate import Estimate
@@ -29,6 +32,19 @@ class QuestionChange(Struct, frozen=True, kw_only=True):
     """One-sided, towards the side that the difference is on, before any correction."""
     obstacle: Obstacle | None = None
     """Why the two could not be compared."""
+    figure: str = "rate"
+    """What the rates are: `rate` for a share of passes, or its name on a scale, such as a mean rating."""
+    is_rating: bool = False
+    shares: dict[str, Estimate] = {}
+    """On a scale: the change in each answer's share. The intervals hold one at a time, and decide nothing."""
+
+    def as_text(self, figure: Estimate) -> str:
+        """Of `before_rate` or `after_rate`."""
+        return figure.as_rating() if self.is_rating else figure.as_percent()
+
+    @property
+    def difference_text(self) -> str:
+        return self.difference.as_rating(signed=True) if self.is_rating else self.difference.as_points()
 
 
 class _Raw(NamedTuple):
@@ -51,8 +67,11 @@ class _Raw(NamedTuple):
 
 
 def not_comparable(old: QuestionResult, new: QuestionResult, obstacle: Obstacle, *why: str) -> QuestionChange:
-    before, after = (each.basis.passed_of_scored.estimate(if_empty="none") for each in (old, new))
-    return QuestionChange(
+    before, after = (
+        each.on_scale.raw_mean if each.on_scale else each.basis.passed_of_scored.estimate(if_empty="none")
+        for each in (old, new)
+    )
+    change = QuestionChange(
         difference=Estimate.undefined("not comparable"),
         corrected=False,
         before_rate=before,
@@ -60,10 +79,35 @@ def not_comparable(old: QuestionResult, new: QuestionResult, obstacle: Obstacle,
         reasons=list(why),
         obstacle=obstacle,
     )
+    return _named(change, new.on_scale) if new.on_scale else change
+
+
+def _named(change: QuestionChange, found: Distribution) -> QuestionChange:
+    return replace(change, figure=found.name, is_rating=not found.is_share)
+
+
+def _on_scale(old: QuestionResult, new: QuestionResult) -> QuestionChange:
+    before, after = old.on_scale, new.on_scale
+    if not before or not after or before.scale != after.scale:
+        return not_comparable(old, new, "scorers_differ", "The question's scale changed.")
+    own_labels = old.correction.method == new.correction.method == "ppi"
+    same_judge = old.basis.fingerprint == new.basis.fingerprint
+    shift = shift_of_corrected(before, after) if own_labels or not same_judge else None
+    if not (shift and own_labels) and _scored_shift(old.basis, new.basis):
+        why = f"{_shift_text(old.basis, new.basis)}, so the figures are of different things."
+        return not_comparable(old, new, "scored_share_moved", why)
+    if not shift and not same_judge:
+        advice = (
+            "Uncorrected figures from different judges are never compared: run both releases with one suite."
+        )
+        return not_comparable(old, new, "scorers_differ", "The judges differ or were edited.", advice)
+    return _named(QuestionChange(**(shift or shift_by_one_judge(before, after))._asdict()), after)
 
 
 def change_between(old: QuestionResult, new: QuestionResult) -> QuestionChange:
     """For two sound results. The decision is left open, since it depends on what else is tested."""
+    if old.on_scale or new.on_scale:
+        return _on_scale(old, new)
     if old.corrected_rate and new.corrected_rate and old.correction.method == new.correction.method == "ppi":
         how = "Each rate is corrected with labels on its own conversations."
         return _of_own_rates(old.corrected_rate, new.corrected_rate, how)

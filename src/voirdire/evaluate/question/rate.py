@@ -19,8 +19,8 @@ from voirdire.stats.correction import lowest_base_rate, prediction_powered, roga
 from voirdire.stats.estimate import Estimate
 
 _FEWEST_LABELS_FOR_PPI = 30
-_TAIL_FOR_A_FAIR_SAMPLE = 0.0005
-_TAIL_FOR_THE_UNSCORED_SHARE = 0.025
+TAIL_FOR_A_FAIR_SAMPLE = 0.0005
+TAIL_FOR_THE_UNSCORED_SHARE = 0.025
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def corrected_rate(
     if labelled.count < _FEWEST_LABELS_FOR_PPI or tally.has_several_labels_in_a_conversation():
         return from_error_rates, correction
     rest = tally.share(lambda p: p.passes, lambda p: p.label is None)
-    if rest.count and _outside(rest, [labelled], _TAIL_FOR_A_FAIR_SAMPLE):
+    if rest.count and outside(rest, [labelled], TAIL_FOR_A_FAIR_SAMPLE):
         doubt = "The labelled conversations of this run do not look like a random sample of it."
         return from_error_rates, replace(correction, note=f"{correction.note} {doubt}")
     cells = tally.histogram(lambda _, p: (p.passes, p.label) if p.label else None)
@@ -94,7 +94,7 @@ def _rogan_gladen(
         Proportion.over_groups(unscored_positives, positives),
         Proportion.over_groups(unscored_negatives, negatives),
     ]
-    if _outside(unscored, by_class, _TAIL_FOR_THE_UNSCORED_SHARE):
+    if outside(unscored, by_class, TAIL_FOR_THE_UNSCORED_SHARE):
         on_gold = (unscored_positives + unscored_negatives).sum() / (positives + negatives).sum()
         shares = f"{unscored.value:.0%} of this run got no answer, against {on_gold:.0%} of the gold set"
         return _refusal(f"{shares}, so its error rates do not carry over")
@@ -102,7 +102,7 @@ def _rogan_gladen(
     whose = "the error rates" if gold.checks_are_measured else "the judge's own error rates"
     note = f"Corrected with {whose} on '{gate.gold.name}' (Rogan-Gladen), assuming that they carry over."
     caveat = f" But {rate.note}." if rate.note else ""
-    uneven = _outside(by_class[0], by_class[1:], _TAIL_FOR_THE_UNSCORED_SHARE)
+    uneven = outside(by_class[0], by_class[1:], TAIL_FOR_THE_UNSCORED_SHARE)
     return rate, Correction("rogan-gladen", note + caveat, sensitivity, specificity, uneven)
 
 
@@ -113,7 +113,7 @@ def _refusal(cause: str) -> tuple[None, Correction]:
 def base_rate_objection(rate: Estimate | None, gate: QuestionGate) -> Objection | None:
     """Why the admitted judge's precision would not hold where the certified class is as rare as here."""
     limits, rung = rate.limits() if rate else None, gate.admitted.ruling.rung if gate.admitted else None
-    if limits is None or rung is None:
+    if limits is None or rung is None or gate.policy.standard != "floor":
         return None
     floor, certified = gate.policy.precision_floor, gate.question.certified_class
     lowest = lowest_base_rate(
@@ -131,7 +131,7 @@ def base_rate_objection(rate: Estimate | None, gate: QuestionGate) -> Objection 
     )
 
 
-def _outside(share: Proportion, others: Sequence[Proportion], tail: float) -> bool:
+def outside(share: Proportion, others: Sequence[Proportion], tail: float) -> bool:
     """Whether `share` is clearly above all of `others`, or clearly below, so that no mix of them gives it."""
     low, high = share.lower_bound(tail) or 0, share.upper_bound(tail) or 1
     above = all(low > (other.upper_bound(tail) or 1) for other in others)

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from voirdire.calibrate.gate import Objection, ObjectionCode
 from voirdire.evaluate.judge_result import JudgeResult
+from voirdire.evaluate.question.distribution import Distribution
 from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.estimate import Estimate
@@ -23,7 +24,7 @@ class GateEntry(Struct, frozen=True):
 class Correction(Struct, frozen=True):
     """How the corrected rate was made, or why there is none."""
 
-    method: Literal["ppi", "rogan-gladen"] | None
+    method: Literal["ppi", "rogan-gladen", "confusion-matrix"] | None
     note: str
     sensitivity: Proportion | None = None
     """Of the judge and the checks behind it, together, on the gold set."""
@@ -85,6 +86,8 @@ class QuestionResult(Struct, frozen=True, kw_only=True):
     at_least: float | None = None
     gold: str | None = None
     gold_digest: str | None = None
+    on_scale: Distribution | None = None
+    """For ratings and classes, in place of the passes and their rates, which are 0 and undefined."""
 
     @property
     def is_gated(self) -> bool:
@@ -97,8 +100,14 @@ class QuestionResult(Struct, frozen=True, kw_only=True):
 
     @property
     def rate(self) -> Estimate:
-        """The best estimate of the true share of passes."""
+        """The best estimate of the true share of passes, or on a scale of what stands for it."""
+        if self.on_scale and self.on_scale.mean:
+            return self.on_scale.mean.best
         return self.corrected_rate or self.raw_rate
+
+    def as_text(self, figure: Estimate) -> str:
+        """Of `rate`, or of another in its unit."""
+        return self.on_scale.as_text(figure) if self.on_scale else figure.as_percent()
 
     @property
     def had_outage(self) -> bool:

@@ -1,5 +1,7 @@
 """From one question's tally to its result."""
 
+from msgspec.structs import replace
+
 from voirdire.calibrate.gate import Objection
 from voirdire.encoding import digest
 from voirdire.evaluate.judge_result import JudgeResult, certified_accuracy
@@ -8,10 +10,13 @@ from voirdire.evaluate.question.gate import QuestionGate
 from voirdire.evaluate.question.gold_answers import GoldAnswers
 from voirdire.evaluate.question.rate import Chain, base_rate_objection, corrected_rate
 from voirdire.evaluate.question.result import Basis, Correction, GateEntry, QuestionResult
+from voirdire.evaluate.question.scale_rate import distribution_of
 from voirdire.evaluate.question.tally import QuestionTally
 from voirdire.evaluate.tally import Tally
 from voirdire.judges.base import Context, Judge
 from voirdire.llm.client import ModelClient
+from voirdire.scales.yes_no import YES_NO
+from voirdire.stats.estimate import Estimate
 from voirdire.workspace import Workspace
 
 
@@ -20,7 +25,12 @@ async def summarise_question(run: Tally, gate: QuestionGate, workspace: Workspac
 
     def result_of(judge: Judge, part: str) -> JudgeResult:
         accuracy = certified_accuracy(judge, workspace, question=gate.name, gated=part == "judge")
-        return JudgeResult.of(judge.name, run.said(part, judge.name, gate.name), accuracy)
+        return JudgeResult.of(
+            judge.name,
+            run.said(part, judge.name, gate.name),
+            accuracy,
+            run.values(part, judge.name, gate.name),
+        )
 
     def check_result(check: Judge) -> JudgeResult:
         said = run.said("check", check.name, gate.name)
@@ -33,16 +43,22 @@ async def summarise_question(run: Tally, gate: QuestionGate, workspace: Workspac
     admitted = None if withdrawn else gate.admitted
     # Checks that cannot be measured would leave a judge that can be without a corrected rate.
     chain = Chain(admitted, gate.checks if gold.checks_are_measured or not admitted else [])
-    rate, correction = corrected_rate(chain.applied_to(tally), chain, gold)
+    yes_or_no, on_scale = gate.question.scale == YES_NO, None
+    rate, correction = None, Correction(None, "No correction: nothing was allowed to score.")
+    if yes_or_no:
+        rate, correction = corrected_rate(chain.applied_to(tally), chain, gold)
     withdrawn = withdrawn or base_rate_objection(rate, gate)
     if outage := _outage(judge, gate) if admitted else None:
         rate, correction = None, Correction(None, outage)
 
     counted = tally.checks_alone() if withdrawn else tally
+    if not yes_or_no:
+        refusal = correction if outage or not admitted else None
+        on_scale, correction = distribution_of(chain.applied_to(tally), gate, refusal=refusal)
     scored, total = counted.share(lambda p: p.passes, lambda p: p.scored), counted.count()
     unscored, whole = total - scored.count, gate.question.level != "turn"
     scored_by = counted.histogram(lambda _, p: judge.name if judge and p.by_judge else p.checked_by)
-    return QuestionResult(
+    result = QuestionResult(
         passed=int(scored.successes),
         failed=scored.count - int(scored.successes),
         unscored=unscored,
@@ -72,6 +88,11 @@ async def summarise_question(run: Tally, gate: QuestionGate, workspace: Workspac
         gold=gate.definition.gold,
         gold_digest=gate.gold_digest,
     )
+    if on_scale is None:
+        return result
+    no_rate = Estimate.undefined("the question is not yes or no")
+    basis = replace(result.basis, repeats={})
+    return replace(result, failed=0, raw_rate=no_rate, open_range=None, basis=basis, on_scale=on_scale)
 
 
 def _basis(whole: QuestionTally, chain: Chain, gate: QuestionGate, *, outage: bool = False) -> Basis:

@@ -1,19 +1,21 @@
 """Count one question's answers in memory that does not grow with the run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from voirdire.calibrate.certificate import outcome_key
 from voirdire.calibrate.measuring import fitted_on
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.question.answer import Answer
 from voirdire.evaluate.question.gate import QuestionGate
 from voirdire.goldsets.model import Label
+from voirdire.scales.yes_no import YES_NO
 from voirdire.stats.bounds import Proportion
-from voirdire.verdicts import Outcome
+from voirdire.verdicts import Outcome, Value
 
 
 class Profile(NamedTuple):
@@ -28,6 +30,10 @@ class Profile(NamedTuple):
     label: Outcome | None
     """Where it is in the gold set's random sample."""
     reached_at: int | None
+    value: Value | None = None
+    """The judge's rating or class."""
+    votes: tuple[Value, ...] = ()
+    """In place of `label`, on those scales."""
 
     @property
     def passes(self) -> bool:
@@ -134,6 +140,7 @@ class QuestionTallier:
     def __init__(self, gate: QuestionGate, *, simulated: bool) -> None:
         self.tally = QuestionTally()
         self._sample = {} if simulated else _random_sample(gate)
+        self._on_scale = gate.question.scale != YES_NO
 
     def add(self, conversation: Conversation, answers: Sequence[Answer], traits: Traits) -> None:
         labels = self._labels_of(conversation) if conversation.id in self._sample else None
@@ -144,7 +151,8 @@ class QuestionTallier:
             profiles = tuple(sorted(alike.items(), key=hash))
         self.tally.conversations[traits, profiles] += 1
 
-    def _profile(self, answer: Answer, labels: Mapping[int | None, Outcome | None] | None) -> Profile:
+    def _profile(self, answer: Answer, labels: Mapping[int | None, Label] | None) -> Profile:
+        label = labels.get(answer.turn) if labels else None
         said, judge, check = answer.said, answer.judge, answer.check
         if answer.model_change:
             self.tally.model_changes.add(answer.model_change)
@@ -154,17 +162,31 @@ class QuestionTallier:
             judge.verdict.outcome if judge else None,
             check.verdict.outcome if check else None,
             check.by if check else None,
-            labels.get(answer.turn) if labels else None,
+            label.answer if label else None,
             judge.verdict.at_turn if judge and judge.verdict.outcome == "pass" else None,
+            judge.verdict.value if judge else None,
+            tuple(sorted(label.deciding)) if label and self._on_scale else (),
         )
 
-    def _labels_of(self, conversation: Conversation) -> dict[int | None, Outcome | None]:
+    def _labels_of(self, conversation: Conversation) -> dict[int | None, Label]:
         """An id can be reused, so the transcript must be the one that was labelled."""
         labels = self._sample[conversation.id]
         labelled = labels[0].item.conversation
         if labelled is None or labelled.messages != conversation.messages:
             return {}
-        return {label.turn: label.answer for label in labels}
+        return {label.turn: label for label in labels}
+
+
+def _labelled_in_order(gate: QuestionGate) -> Container[str]:
+    """The start of a single queue of all that a judge answered is a random sample of its pool too."""
+    certificate = gate.admitted.ruling.certificate if gate.admitted else None
+    if (
+        certificate
+        and (walk := certificate.evidence.walk)
+        and len({claim.queue for claim in walk.claims}) == 1
+    ):
+        return certificate.values
+    return ()
 
 
 def _random_sample(gate: QuestionGate) -> Mapping[str, list[Label]]:
@@ -173,9 +195,10 @@ def _random_sample(gate: QuestionGate) -> Mapping[str, list[Label]]:
     if gate.gold is None:
         return sample
     has_learned = fitted_on(gate.admitted.judge, gate.gold) if gate.admitted else lambda item: False
+    in_order = _labelled_in_order(gate)
     for label in gate.gold.labels(gate.name):
         if (
-            label.item.selection == "random"
+            (label.item.selection == "random" or outcome_key(label.item.id, label.turn) in in_order)
             and label.sources.issubset(gate.policy.label_sources)
             and not has_learned(label.item)
         ):

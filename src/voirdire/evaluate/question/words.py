@@ -33,6 +33,11 @@ def unit(result: QuestionResult) -> str:
     return "turn" if result.level == "turn" else "conversation"
 
 
+def threshold_text(result: QuestionResult, value: float) -> str:
+    """Of `at_least`, in the question's unit."""
+    return f"{value:g}" if result.on_scale and not result.on_scale.is_share else f"{100 * value:g}%"
+
+
 def question_option(question: str) -> str:
     """For the end of a command."""
     return "" if question == RESOLVED else f" --question {shlex.quote(question)}"
@@ -63,6 +68,10 @@ def scorers(result: QuestionResult) -> list[Scorer]:
             )
     for judge in result.advisory:
         says = f"It says {outcome_name(result.question, 'pass')} of {judge.pass_rate.as_percent()}."
+        if judge.values:
+            says = (
+                f"It answered {', '.join(f'{value} ({times:,})' for value, times in judge.values.items())}."
+            )
         found.append(Scorer(judge.name, "advisory", 0, f"It is in no rate. {says} {judge.accuracy_text}"))
     return found
 
@@ -71,4 +80,6 @@ def fallback_note(result: QuestionResult) -> str | None:
     """What happened, if the suite has judges and none counted."""
     if not result.gate or (result.judge and not result.withdrawn):
         return None
+    if result.on_scale:
+        return "No check can stand in for a judge of ratings or classes."
     return "The run fell back to the checks." if result.checks else "The suite has no fallback checks."

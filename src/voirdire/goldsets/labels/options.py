@@ -83,7 +83,7 @@ class LabelOptions:
             return self.question
         if self.scale:
             same = [name for name, question in self.stored.items() if question.scale == self.scale]
-            unnamed = "better" if self.scale.paired else "rating" if self.scale.ordered else "class"
+            unnamed = self.scale.default_question
             return same[0] if len(same) == 1 else unnamed
         only = next(iter(self.stored.values())) if len(self.stored) == 1 else None
         return only.name if only and only.scale != YES_NO and self.pass_at is None else RESOLVED

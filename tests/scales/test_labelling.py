@@ -1,0 +1,108 @@
+"""Both ways of labelling a rating, a class and a pair, through spreadsheets."""
+
+import csv
+
+import pytest
+
+import voirdire
+from support.rated import TOPICS, pairs, traffic, write_judge, write_logs, write_pair_judge
+from voirdire.testing import assert_certified
+
+FLAGS = {"helpful": ["--scale", "1-5"], "topic": ["--classes", ",".join(TOPICS)], "better": ["--pairwise"]}
+
+
+@pytest.fixture
+def draw_and_label(cli, workspace):
+    def run(conversations, question, *options):
+        sheet, logs = workspace.root / "sheet.csv", write_logs(workspace, conversations)
+        sheet.unlink(missing_ok=True)
+        cli(
+            "gold",
+            "sample",
+            logs,
+            "--name",
+            "mine",
+            "--question",
+            question,
+            *FLAGS[question],
+            *options,
+            "--out",
+            sheet,
+        )
+        truth = {each.id: each.metadata[question] for each in conversations}
+        with sheet.open(encoding="utf-8-sig", newline="") as file:
+            rows = list(csv.DictReader(file))
+        with sheet.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows({**row, "label": truth[row["id"]]} for row in rows)
+        cli("gold", "import", sheet, "--name", "mine", "--rater", "ann")
+
+    return run
+
+
+def world(write, question, size):
+    if question == "better":
+        write_pair_judge(write, "j")
+        return pairs(traffic(size), traffic(size, seed=1))
+    write_judge(write, "j", question)
+    return traffic(size)
+
+
+@pytest.mark.parametrize("question", FLAGS)
+def test_a_random_sample_certifies(draw_and_label, write, question):
+    draw_and_label(world(write, question, 300), question, "--size", 250)
+    [certificate] = voirdire.certify("j", gold="mine")
+    assert (certificate.decision, certificate.gold.random) == ("certified", True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("question", FLAGS)
+def test_labelling_stops_when_the_evidence_says_so(draw_and_label, cli, write, question):
+    conversations = world(write, question, 400)
+    draw_and_label(conversations, question, "--for", "j", "--size", 10)
+    assert voirdire.certify("j", gold="mine")[0].decision == "inconclusive"
+    draw_and_label(conversations, question, "--for", "j", "--size", 120)
+    assert "j: certified" in cli("certify", "j", "--gold", "mine").text
+    [certificate] = voirdire.certify("j", gold="mine")
+    assert certificate.gold.labels < 120
+    assert certificate.on_scale.score > certificate.on_scale.bound >= certificate.on_scale.floor
+    assert bool(certificate.on_scale.follows_position) == (question == "better")
+    assert_certified("j", gold="mine")
+
+
+def test_a_judge_with_one_answer_costs_no_label(cli, write, workspace):
+    write_judge(write, "j", "topic", "'billing'")
+    logs = write_logs(workspace, traffic(50))
+    sampled = cli(
+        "gold",
+        "sample",
+        logs,
+        "--name",
+        "mine",
+        "--for",
+        "j",
+        "--question",
+        "topic",
+        *FLAGS["topic"],
+        "--json",
+    )
+    assert (sampled.json["drawn"], sampled.json["judges"][0]["state"]) == (0, "rejected")
+
+
+@pytest.mark.slow
+def test_a_critical_class_gets_a_queue_of_its_own(draw_and_label, write):
+    conversations = world(write, "topic", 600)
+    write("calibrate/policy.yaml", "questions: {topic: {critical_classes: [other]}}")
+    draw_and_label(conversations, "topic", "--for", "j", "--size", 150)
+    [certificate] = voirdire.certify("j", gold="mine")
+    assert (certificate.decision, certificate.bets()[-1].claim.queue) == ("certified", "'other' answers")
+    write("calibrate/policy.yaml", "questions: {topic: {critical_classes: [other, billing]}}")
+    with pytest.raises(AssertionError, match="since named 'billing'"):
+        assert_certified("j", gold="mine")
+
+
+@pytest.mark.parametrize(("question", "flags"), [("helpful", ["--pairwise"]), ("better", [])])
+def test_pairs_and_single_conversations_are_not_mixed_up(cli, write, workspace, question, flags):
+    logs = write_logs(workspace, world(write, question, 3))
+    assert "pair" in cli("gold", "sample", logs, "--name", "mine", *flags, status=2).text

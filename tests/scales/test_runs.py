@@ -1,0 +1,163 @@
+import json
+from statistics import fmean
+
+import pytest
+
+import voirdire
+from support.builders import chat
+from support.endpoint import Endpoint
+from support.rated import TOPICS, label, traffic, write_judge, write_logs
+from voirdire.errors import InputError
+from voirdire.goldsets.card import QuestionCard
+from voirdire.goldsets.model import Item, Vote
+from voirdire.goldsets.storing import store_gold
+
+GOLD = traffic(300, generous=0.4)
+WORSE = {"stars": (0.3, 0.3, 0.2, 0.1, 0.1), "topics": (0.2, 0.3, 0.5), "generous": 0.4}
+
+
+@pytest.fixture
+def suite(write):
+    label("mine", GOLD)
+    for question in ("helpful", "topic"):
+        write_judge(write, question, question)
+        voirdire.certify(question, gold="mine")
+
+    def define(helpful="", topic=""):
+        entries = {"helpful": helpful, "topic": topic}
+        lines = [f"  {name}: {{gold: mine, judges: [{name}], {more}}}" for name, more in entries.items()]
+        write("evaluate/s.yaml", "\n".join(["questions:", *lines]))
+
+    define()
+    return define
+
+
+def run(conversations, release="1"):
+    return voirdire.run(conversations, suite="s", release=release)
+
+
+def holds(estimate, truth):
+    return estimate.low <= truth <= estimate.high
+
+
+@pytest.mark.parametrize(
+    ("conversations", "method"),
+    [
+        (GOLD + traffic(900, seed=1, generous=0.4), "ppi"),
+        (traffic(1200, seed=2, **WORSE), "confusion-matrix"),
+    ],
+)
+def test_the_corrected_figures_hold_the_truth_where_the_raw_ones_do_not(suite, conversations, method):
+    found = run(conversations)
+    helpful, topic = found.questions["helpful"], found.questions["topic"]
+    assert helpful.correction.method == topic.correction.method == method
+    mean, billing = helpful.on_scale.mean, topic.on_scale.shares["billing"]
+    for figure, truth in (
+        (mean, fmean(each.metadata["helpful"] for each in conversations)),
+        (billing, fmean(each.metadata["topic"] == "billing" for each in conversations)),
+    ):
+        assert holds(figure.corrected, truth) and not holds(figure.raw, truth)
+    assert sum(share.corrected.value for share in topic.on_scale.shares.values()) == pytest.approx(1)
+    assert (helpful.failed, helpful.raw_rate.value) == (0, None)
+    assert set(found.to_frame()["topic"]) == set(TOPICS)
+
+
+def test_a_fall_in_the_mean_or_in_the_good_classes_fails_the_check(suite, cli):
+    suite(topic="good: [Billing, delivery]")
+    run(traffic(500, seed=1, generous=0.4), "1")
+    run(traffic(500, seed=2, generous=0.4), "2")
+    cli("report", "--release", "2", "--check")
+    run(traffic(500, seed=3, **WORSE), "3")
+    shown = cli("report", "--release", "3", "--check", status=1).text
+    assert "'helpful' is worse than in 2: -0." in shown and "'topic' is worse than in 2" in shown
+    compared = cli("compare", "releases", "2", "3", "--json", status=1).json["questions"]
+    assert compared["helpful"]["difference"]["low"] < -0.6 < compared["helpful"]["difference"]["high"]
+    assert "mean rating on 1-5" in cli("compare", "releases", "2", "3", status=1).text
+
+
+def test_shares_with_no_good_class_are_compared_and_fail_nothing(suite, cli):
+    run(traffic(300, seed=1), "1")
+    run(traffic(300, seed=1, topics=WORSE["topics"]), "2")
+    found = voirdire.compare_releases("1", "2")
+    assert (found.failures, found.questions["topic"].decision) == ([], "cannot tell")
+    assert found.questions["topic"].shares["other"].low > 0
+    assert "change in its raw share" in cli("compare", "releases", "1", "2").text
+
+
+def test_at_least_is_a_mean_rating(suite, cli):
+    suite(helpful="at_least: 3.5")
+    run(traffic(200, seed=1))
+    assert "must reach 3.5, and is at " in cli("report", "--release", "1", "--check", status=1).text
+
+
+def test_an_edited_judge_scores_nothing(suite, write, cli, workspace):
+    write_judge(write, "helpful", "helpful", "5")
+    logs = write_logs(workspace, traffic(40, seed=1))
+    assert "helpful: may not score" in cli("run", logs, "--suite", "s", "--release", "1").text
+    questions = voirdire.load_run("1").questions
+    assert (questions["helpful"].unscored, questions["helpful"].rate.value, questions["topic"].unscored) == (
+        40,
+        None,
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"helpful": "at_least: 0.9"}, "from 1 to 5"),
+        ({"helpful": "good: ['5']"}, "for a question of classes"),
+        ({"topic": "at_least: 0.9"}, "which classes"),
+        ({"topic": "good: [biling]"}, "not a class"),
+    ],
+)
+def test_a_suite_that_does_not_suit_the_scale_is_refused_with_its_line(suite, keys, message):
+    suite(**keys)
+    with pytest.raises(InputError, match=message) as raised:
+        run(GOLD[:1])
+    assert raised.value.line in (2, 3)
+
+
+def answer_all(request):
+    seen = json.loads(request.body["messages"][-1]["content"].splitlines()[-2].partition(": ")[2])["seen"]
+    return {f"{name}_{key}": str(said) for name, said in seen.items() for key in ("reason", "verdict")}
+
+
+@pytest.mark.slow
+def test_one_call_for_each_conversation_answers_a_yes_or_no_a_rating_and_a_class(write):
+    label("mine", traffic(150))
+    gated = "".join(f"  {name}: {{gold: mine, judges: [all]}}\n" for name in ("polite", "helpful", "topic"))
+    write("evaluate/s.yaml", f"questions:\n{gated}")
+    with Endpoint(answer_all) as server:
+        write(
+            "judges/all.yaml",
+            f"kind: llm\nmodel: stand-in\nbase_url: {server.url}\nquestions:\n  polite: Was it polite?\n"
+            "  helpful: {prompt: Rate its help., scale: 1-5}\n"
+            f"  topic: {{prompt: Name the topic., scale: {TOPICS}}}",
+        )
+        assert [each.decision for each in voirdire.certify("all", gold="mine")] == ["certified"] * 3
+        assert len(server.requests) == 150
+        found = run(traffic(40, seed=1))
+        assert len(server.requests) == 190
+    assert [each.scored_by for each in found.summary.gated] == [{"all": 40}] * 3
+
+
+def test_turns_are_rated_with_the_conversation_as_the_unit(write):
+    talks = [chat(f"Hi {n}", *[str(n % 5 + 1), "And?"] * 3, str(n % 5 + 1), id=str(n)) for n in range(150)]
+    votes = [
+        Vote(talk.id, "value", question="clear", turn=turn, value=int(talk.messages[1].text))
+        for talk in talks[:60]
+        for turn in (1, 2, 3, 4)
+    ]
+    cards = {"clear": QuestionCard(level="turn", scale="1-5")}
+    store_gold("mine", [Item(it.id, it.id, it, "random") for it in talks[:60]], votes, questions=cards)
+    write(
+        "by_turn.py",
+        "def judge(talk):\n    return {turn.number: int(turn.reply_text) for turn in talk.turns()}",
+    )
+    write("judges/j.yaml", "kind: python\nfunction: by_turn:judge\nquestion: clear\nlevel: turn")
+    write("evaluate/s.yaml", "questions: {clear: {gold: mine, judges: [j]}}")
+    assert voirdire.certify("j", gold="mine")[0].decision == "certified"
+    found = run(talks).questions["clear"]
+    assert (found.on_scale.answers.total, found.correction.method) == (600, "ppi")
+    assert found.on_scale.mean.raw.high - 3 == pytest.approx(1.98 * 2**0.5 / 150**0.5, rel=0.05)
