@@ -220,6 +220,7 @@ FIRST, SECOND = turn(1, [ASKED], REPLIED), turn(9, [ASKED, REPLIED, "When?"], "S
 ASIDES = [
     turn(3, [f"Give two tags for this chat.{QUOTED}"], '{"tags": ["billing"]}'),
     turn(4, [f"Name this chat in three words: {ASKED}"], "Refund request", "generateTitle"),
+    turn(6, [f"Name this chat briefly, please: {ASKED}"], '{"title": "Refund"}'),
     turn(5, [REPLIED], "Positive", "sentiment", system="Rate the mood."),
     turn(0, [f"Write a title for the chat: {ASKED}"], "Refund", "title_generation"),
 ]

@@ -67,6 +67,14 @@ def tool(content, **more):
             ANSWER,
         ],
         [[CALLING, RESULT], ANSWER],
+        [
+            {
+                "role": "assistant",
+                "items": [{"content_type": "function_call", "id": "c1", **CALL["function"]}],
+            },
+            {"role": "tool", "items": [{"content_type": "function_result", "id": "c1", "result": R}]},
+            ANSWER,
+        ],
         [CALLING, tool(R, status="success", error=None, is_error=False), ANSWER],
     ],
 )
@@ -171,6 +179,7 @@ SDK_CALL = json.dumps(
     [{"toolCallType": "function", "toolCallId": "c1", "toolName": "refund", "args": ARGUMENTS}]
 )
 SYSTEM = {"role": "system", "content": "Write the reply."}
+TAGGED = f"<tool_call>{json.dumps(CALL['function'])}</tool_call>"
 TRACES = {
     "the tool's name as the role": trace(
         FIRST, model(5, [ASKED, CALLING, {"role": "refund", "content": R}], ANSWER)
@@ -213,6 +222,18 @@ TRACES = {
     ),
     "only in the agent's own output": trace(
         model(5, [ASKED], ANSWER), given=Q, made={"messages": [ASKED, CALLING, RESULT, ANSWER]}
+    ),
+    "calls in tags": trace(model(1, [ASKED], TAGGED), model(5, [ASKED, reply(TAGGED), RESULT], ANSWER)),
+    "a bare call": trace(model(1, [ASKED], CALL["function"]), ran(), model(5, None, ANSWER)),
+    "history as one text": trace(model(1, Q, CALLING), ran(), model(5, f"{Q}\ntool: {R}", ANSWER)),
+    "the result as the user's words": trace(
+        FIRST, ran(), model(5, [ASKED, {"role": "user", "content": f"Result: {R}"}], ANSWER)
+    ),
+    "a node for all tools": trace(
+        FIRST,
+        ran(made="All ran", name="tools", given={}, seconds=2),
+        ran(parent="tools 3"),
+        model(6, None, ANSWER),
     ),
     "later calls with no input": trace(FIRST, ran(), model(5, None, ANSWER), given=Q, made=A),
     "later calls with only the result": trace(FIRST, model(5, [{"role": "tool", "content": R}], ANSWER)),

@@ -24,7 +24,7 @@ _WAY_OUT = re.compile(r"\b(stop|help|unsubscribe|opt.out|no|if you (need|have|wa
 _TO_COMPLETE = re.compile(r"\b(and|then) (you|i|we|it|your|the)\b|\b(confirm|finish|complete|finali[sz]e)")
 _TASK_FIRST = re.compile(
     r"(^|[,;:] )(\w+ )?(pay|click|tap|sign|press|visit|upload|call|choose|pick|select|fill|complete|finish"
-    r"|verify|accept|follow|use|open|bring|return|add|check)\b.*\b(and|then)\b"
+    r"|verify|accept|follow|use|open|bring|return|add|check)\b.{0,150}\b(and|then)\b"
     r"|\b(almost|nearly|about to be) (\w+ )?$"
 )
 _CONDITION_NEXT = re.compile(

@@ -70,7 +70,7 @@ def read_content(value: Any) -> Content:
 
 
 def _add_block(content: Content, block: Json) -> None:
-    kind = as_text(first(block, "type", "part_kind", "block_type"))
+    kind = as_text(first(block, "type", "part_kind", "block_type", "content_type"))
     if kind in REASONING_TYPES or block.get("thought") or "reasoningContent" in block:
         content.caveats.append(REASONING)
     elif kind == "text":

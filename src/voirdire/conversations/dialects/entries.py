@@ -17,6 +17,7 @@ from voirdire.conversations.values import Json, as_list, as_object, as_text, fir
 SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author", "type")
 CONTENT_KEYS = (
     *("content", "parts", "contents", "value", "text", "message", "utterance", "body", "refusal", "blocks"),
+    "items",
 )
 CALL_KEYS = ("tool_calls", "toolCalls", "tools_called", "function_calls", "tool_uses")
 _RESULTS_KEYS = ("tool_results", "toolResults")

@@ -96,10 +96,11 @@ def _read_logged_entry(entry: Json, earlier: list[Message], caveats: list[str]) 
     if message.role == "user" and not message.shown and earlier and _awaits_result(earlier[-1]):
         caveats.append(unknown("no content where a tool's result should be"))
         return []
-    if message.role in ("assistant", "tool") and message.text.startswith(("[", "{")):
+    if message.role in ("assistant", "tool") and (message.text[:1] in "[{" or "_call>" in message.text):
         is_result = message.role == "tool" and (message.call_id or (earlier and earlier[-1].tool_calls))
-        if not is_result and (calls := calls_in_text(message.text, expected=False)[1]):
-            return [Message("assistant", tool_calls=message.tool_calls or calls)]
+        text, calls = ("", ()) if is_result else calls_in_text(message.text, expected=False)
+        if calls:
+            return [Message("assistant", text, message.tool_calls or calls)]
     return messages
 
 

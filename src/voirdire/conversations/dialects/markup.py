@@ -46,10 +46,10 @@ def calls_in_text(text: str, *, expected: bool) -> tuple[str, tuple[ToolCall, ..
     """The words and the calls of a reply whose calls were logged as text.
 
     `expected` says that the log shows a call here, by a finish reason or a result that follows.
-    Otherwise only a provider's exact form counts, since a reply may be JSON of the app's own.
+    Otherwise only tags or a provider's exact form count, since a reply may be JSON of the app's own.
     """
     if "<" in text and (tagged := [json_in(found[2].strip()) for found in _TAGGED_CALL.finditer(text)]):
-        if expected and all(_is_call(value, expected=True) for value in tagged):
+        if all(_is_call(value, expected=True) for value in tagged):
             return _TAGGED_CALL.sub("", text).strip(), tuple(map(read_call, tagged))
     elif text.startswith(("[", "{")):
         value = unwrap(text)

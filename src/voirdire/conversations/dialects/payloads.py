@@ -141,6 +141,8 @@ class _Search:
             return self._visible([value])
         if self.role == "assistant" and first(value, "tool_calls", "toolCalls"):
             return read_logged_entries([value | {"role": self.role}], self.caveats)
+        if self.role == "assistant" and value.keys() - {"id"} == {"name", "arguments"}:
+            return read_logged_entries([{"role": self.role, "tool_calls": [value]}], self.caveats)
         for key in self.keys:
             inner = value.get(key)
             if inner and (messages := self.within(unwrap(inner) if key == "messages" else inner)):

@@ -10,7 +10,8 @@ from voirdire.conversations.values import LONGEST_PYTHON_LITERAL, MAX_NESTING
 _OPENS = re.compile(r"\s*(?:[\[({]|\w+[(=])")
 _HAS_FIELD = re.compile(r"\b(?:role|content|choices|messages)=")
 _TOKEN = re.compile(
-    r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")|<[\w.]+: ('[^']*'|\d+)>|(<[^<>]*>)|(?<=[^\s,(]) (?=\w+=)"""
+    r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]+: ('[^']*'|\d+)>|(<[^<>]*>)|(?<=[^\s,(]) (?=\w+=)""",
+    re.DOTALL,
 )
 
 

@@ -63,7 +63,9 @@ def _is_aside(fragment: Fragment, turn: Fragment, later: Fragment | None, *, rep
     is_data = _is_data(_last(fragment, "assistant")) and not _is_data(reply)
     if quotes_question and quotes_reply and (is_data or (replays and later is None)):
         return True
-    return (is_data and differs and (quotes_question or quotes_reply)) or _is_named_aside(fragment, turn)
+    if is_data and (quotes_question or quotes_reply):
+        return differs or replays or bool(_SIDE_WORK.search(_last(fragment, "assistant")[:40]))
+    return _is_named_aside(fragment, turn)
 
 
 def _is_named_aside(fragment: Fragment, turn: Fragment) -> bool:

@@ -57,6 +57,11 @@ class Call:
         return not self.span.events and not names_speakers(self.span.input)
 
     @property
+    def step_name(self) -> str:
+        """The same for `turn 1` and `turn 2`."""
+        return self.span.name.rstrip("0123456789")
+
+    @property
     def question(self) -> str:
         at = last_index(self.inputs, "user")
         return self.inputs[at].text.strip() if at >= 0 else ""

@@ -23,10 +23,10 @@ def scoped_threads(tree: Tree, hidden: set[str], calls: list[Call], tools: list[
         call.scope = scopes.get(call.span.id)
     threads = [Thread(_up_to_the_shown_reply(thread.calls)) for thread in string_threads(calls, tools)]
     used = {call.scope for call in calls if call.scope}
-    names = set(map(_step_name, used))
+    names = {scope.step_name for scope in used}
     taken = {scope.question: scope for scope in used}
     for scope in sorted(dict.fromkeys(scopes.values()), key=lambda scope: not scope.reply):
-        is_wanted = scope not in used and (not calls or _step_name(scope) in names)
+        is_wanted = scope not in used and (not calls or scope.step_name in names)
         if is_wanted and not _is_same_turn(scope, taken.get(scope.question)):
             scope.scope = taken[scope.question] = scope
             threads.append(Thread([scope]))
@@ -40,11 +40,6 @@ def _is_same_turn(scope: Call, other: Call | None) -> bool:
     earlier, later = sorted((scope.span, other.span), key=lambda span: span.start)
     is_open_root = any(not span.end and not span.parent for span in (earlier, later))
     return later.start < earlier.end or (is_open_root and earlier.parent != later.parent)
-
-
-def _step_name(scope: Call) -> str:
-    """The same for `turn 1` and `turn 2`."""
-    return scope.span.name.rstrip("0123456789")
 
 
 def _up_to_the_shown_reply(calls: list[Call]) -> list[Call]:
@@ -69,7 +64,7 @@ def users_threads(threads: list[Thread]) -> list[Thread]:
 
     def is_another_turn(thread: Thread) -> bool:
         if main.scope and thread.scope:
-            is_sibling = thread.scope is not main.scope and _step_name(thread.scope) == _step_name(main.scope)
+            is_sibling = thread.scope is not main.scope and thread.scope.step_name == main.scope.step_name
             return is_sibling and best[thread.scope] is thread
         one, other = thread.calls[0], main.calls[0]
         if not one.system and _quotes(one.question, other.question, main.calls[-1].reply):

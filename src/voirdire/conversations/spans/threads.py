@@ -37,7 +37,7 @@ def string_threads(calls: list[Call], tools: list[Span]) -> list[Thread]:
         thread = next((waiting[mark] for mark in _answers(call) if mark in waiting), None)
         if looping and thread in (None, looping) and _takes_up(looping, calls, at, in_a_tool):
             thread = looping
-            _keep_only_results(call, looping.calls[-1])
+            _keep_only_results(call, looping)
         if thread is None:
             threads.append(thread := Thread([]))
         if looping is None or call.tools_called or not looping.calls[-1].tools_called:
@@ -54,7 +54,7 @@ def _takes_up(thread: Thread, calls: list[Call], at: int, in_a_tool: Callable[[i
     call, last, opening = calls[at], thread.calls[-1], thread.calls[0]
     if not last.outputs or call.scope is not last.scope or in_a_tool(call.span.start, call.span.end):
         return False
-    has_no_other_question = call.question in ("", thread.question)
+    has_no_other_question = not call.question or call.question == thread.question
     if call.inputs and call.inputs[-1].role == "tool":
         asking = last_index(call.inputs, "assistant")
         has_call = asking > last_index(call.inputs, "user") and call.inputs[asking].tool_calls
@@ -63,11 +63,21 @@ def _takes_up(thread: Thread, calls: list[Call], at: int, in_a_tool: Callable[[i
         return False
     if last_index(call.inputs, "assistant") >= 0 or not _is_same_step(call, opening):
         return False
-    return has_no_other_question or (call.is_bare and not opening.is_bare)
+    if has_no_other_question or (last.tools_called and _adds_to(call, opening)):
+        return True
+    return call.is_bare and not opening.is_bare
+
+
+def _adds_to(call: Call, opening: Call) -> bool:
+    """The results were added to the first prompt, as more text or as the user's messages."""
+    if not opening.question:
+        return False
+    is_longer_text = call.question.startswith(f"{opening.question}\n") and call.is_bare
+    return is_longer_text or call.inputs[: len(opening.inputs)] == opening.inputs
 
 
 def _is_same_step(call: Call, other: Call) -> bool:
-    return call.span.name == other.span.name and call.system in ("", other.system)
+    return call.step_name == other.step_name and call.system in ("", other.system)
 
 
 def _leads_to_a_tool(calls: list[Call], at: int) -> bool:
@@ -76,10 +86,11 @@ def _leads_to_a_tool(calls: list[Call], at: int) -> bool:
     return any(later.tools_called for later in alike)
 
 
-def _keep_only_results(call: Call, last: Call) -> None:
+def _keep_only_results(call: Call, thread: Thread) -> None:
+    last, question = thread.calls[-1], call.question and thread.question
     asked = sum(len(message.tool_calls) for message in last.outputs)
     results = list(islice(takewhile(lambda message: message.role == "tool", reversed(call.inputs)), asked))
-    if call.question and call.is_bare:
+    if call.question and call.question != question:
         call.caveats.append(INNER_PROMPT)
     call.inputs = results[::-1]
 

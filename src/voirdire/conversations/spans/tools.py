@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from voirdire.conversations.caveats import REPEATED_TOOL
+from voirdire.conversations.caveats import REPEATED_TOOL, SIDE_TOOL
 from voirdire.conversations.dialects.blocks import read_result, unwrap_blocks
 from voirdire.conversations.dialects.entries import is_entry
 from voirdire.conversations.dialects.lists import read_logged_entries
@@ -51,21 +51,30 @@ def tool_name(span: Span) -> str:
     return _AROUND_A_NAME.sub("", span.name)
 
 
-def tool_spans(tree: Tree, hidden: set[str], calls: list[Call]) -> list[Span]:
-    """Those of that kind, and spans of no kind that are named like a tool which a model asked for."""
-    visible = [span for span in tree.spans if span.id not in hidden]
-    untraced = {name for call in calls for name in call.tools_called if not is_handover(name)}
-    if untraced := untraced and untraced - {tool_name(span) for span in visible if span.kind == "tool"}:
-        above: set[str] = set()
-        for span in reversed(tree.top_down):
-            if span.kind in ("model", "tool") or span.id in above:
-                above.add(span.parent)
-        return [
-            span
-            for span in visible
-            if span.kind == "tool" or (not span.kind and span.id not in above and tool_name(span) in untraced)
-        ]
-    return [span for span in visible if span.kind == "tool"]
+def tool_spans(tree: Tree, hidden: set[str], calls: list[Call], caveats: list[str]) -> list[Span]:
+    """The spans of the conversation's tools. Those of that kind which are left out go to `caveats`."""
+    asked = {name for call in calls for name in call.tools_called if not is_handover(name)}
+    typed = [span for span in tree.spans if span.kind == "tool"]
+    if not typed and not asked:
+        return []
+    visible = {span.id for span in typed if span.id not in hidden}
+    # A graph's node for all of its tools may itself have that kind.
+    others = {span.id for span in typed if span.id in visible and not any(it in span.name for it in asked)}
+    inner = {span.id: span.parent for span in typed if span.parent in others and tool_name(span) in asked}
+    kept = (visible - set(inner.values())) | inner.keys()
+    caveats += [REPEATED_TOOL if span.id in visible else SIDE_TOOL for span in typed if span.id not in kept]
+    if untraced := asked - {tool_name(span) for span in typed if span.id in kept}:
+        kept |= _named_like(untraced, tree) - hidden
+    return [span for span in tree.spans if span.id in kept]
+
+
+def _named_like(tools: set[str], tree: Tree) -> set[str]:
+    """Spans of no kind that are named like one of the tools, and have no model or tool under them."""
+    above: set[str] = set()
+    for span in reversed(tree.top_down):
+        if span.kind in ("model", "tool") or span.id in above:
+            above.add(span.parent)
+    return {span.id for span in tree.spans if not span.kind and tool_name(span) in tools} - above
 
 
 def with_tools(

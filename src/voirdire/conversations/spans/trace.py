@@ -20,15 +20,15 @@ def read_trace(pieces: Iterable[Span]) -> Fragment:
     tree = Tree(spans := merge_pieces(pieces))
     hidden = tree.hidden()
     calls = distinct_calls(tree, hidden)
-    tools = tool_spans(tree, hidden, calls)
+    caveats: list[str] = []
+    tools = tool_spans(tree, hidden, calls, caveats)
     every_thread = scoped_threads(tree, hidden, calls, tools)
     in_turn = without_subagents(every_thread, [tool for tool in tools if tool.id in tree.delegates])
     threads = users_threads(in_turn)
     sent = {call.scope for call in calls if call.scope and call.scope.question in call.question}
     messages, given, steps = _messages(threads, sent)
     kept_calls = [call for thread in threads for call in thread.calls]
-    caveats = [caveat for call in kept_calls for caveat in call.caveats]
-    caveats += [SIDE_TOOL for span in spans if span.id in hidden and span.kind == "tool"]
+    caveats += [caveat for call in kept_calls for caveat in call.caveats]
     if len(kept_calls) < len(calls):
         subagents = {call for thread in set(every_thread) - set(in_turn) for call in thread.calls}
         tools = _without_side_tools(tools, subagents, set(calls) - set(kept_calls), caveats)
