@@ -229,6 +229,7 @@ TRACES = {
     "the result as the user's words": trace(
         FIRST, ran(), model(5, [ASKED, {"role": "user", "content": f"Result: {R}"}], ANSWER)
     ),
+    "and no span for the tool": trace(FIRST, model(5, [ASKED, {"role": "user", "content": R}], ANSWER)),
     "a node for all tools": trace(
         FIRST,
         ran(made="All ran", name="tools", given={}, seconds=2),

@@ -1,5 +1,6 @@
 """From spans to one result for each conversation."""
 
+import json
 import signal
 import threading
 import time
@@ -195,3 +196,37 @@ def test_a_kill_under_load_loses_nothing_acknowledged_and_counts_nothing_twice()
         assert service.settled()["conversations"] == before == len(served)
         process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 0
+
+
+def test_what_was_left_out_is_reported_as_read_reports_it(workspace):
+    def call(trace, second, given, made, **more):
+        attributes = {
+            "gen_ai.input.messages": json.dumps(given),
+            "gen_ai.completion": made,
+            "session.id": "s",
+        }
+        return otlp_span(trace, "a", START + second, attributes, **more)
+
+    asked = {"role": "user", "content": "Where is it?"}
+    tags = {"role": "user", "content": "Give tags for this chat: Where is it?"}
+    spans = [
+        call(
+            "1",
+            0,
+            [{"role": "critic", "content": "Hm"}, asked],
+            "<think>Hm</think>Lost.",
+            droppedAttributesCount=1,
+        ),
+        call("2", 2, [tags], '{"tags": []}', name="tagger"),
+        otlp_span("3", "a", START + 4, {"gen_ai.tool.name": "refund", "session.id": "s"}),
+    ]
+    (conversation,) = logs = voirdire.read(spans)
+    with serving(workspace) as service:
+        service.send(*spans)
+        summary = service.settled()
+        posted = service.post("/v1/conversations", {"id": "p", "messages": [asked, {"type": "teleport"}]})
+    assert len(logs.summary.caveats) == 5
+    assert summary["traffic"]["caveats"] == logs.summary.caveats
+    assert set(summary["warnings"]) >= set(logs.summary.warnings) != set()
+    assert {c.id: gist(c) for c in served_conversations("live", since="1h")}["s"] == gist(conversation)
+    assert "the type 'teleport'" in posted.json["warnings"][0]

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from voirdire.conversations.caveats import add_to
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.spans.asides import without_asides
 from voirdire.conversations.spans.history import last_index
@@ -156,6 +157,20 @@ class Assembler:
         with transaction(self._database):
             bounds = {"before": before, "most": _DELETED_AT_ONCE}
             return sum(self._database.execute(deletion, bounds).rowcount for deletion in deletions) > 0
+
+
+def silent_traces(
+    database: sqlite3.Connection, since: float, until: float
+) -> tuple[int, int, dict[str, int]]:
+    """How many traces of a period have no messages, of how many, and what was left out with them."""
+    period = "FROM traces WHERE received >= ? AND received < ?"
+    query = f"SELECT total(state = 'silent'), total(state != 'posted') {period}"
+    silent, traces = database.execute(query, (since, until)).fetchone()
+    caveats: dict[str, int] = {}
+    for (body,) in database.execute(f"SELECT fragment {period} AND state = 'silent'", (since, until)):
+        fragment = _decode_fragment(body)
+        add_to(caveats, fragment.history_caveats | fragment.own_caveats())
+    return int(silent), int(traces), caveats
 
 
 def _without_history(fragment: Fragment) -> Fragment:

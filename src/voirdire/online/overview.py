@@ -8,11 +8,13 @@ from datetime import UTC, datetime
 from msgspec import Struct, field
 
 from voirdire.concurrency import run_blocking
+from voirdire.conversations.caveats import add_to, warnings_about, without_messages
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.summarising import mean_score, summarise
 from voirdire.evaluate.summary import Notice, RunSummary
 from voirdire.evaluate.tally import Tallier
+from voirdire.online.assembling import silent_traces
 from voirdire.online.results import Results, Row
 from voirdire.online.rules import Rules
 from voirdire.online.spending import spent_today
@@ -51,6 +53,8 @@ class Traffic(Struct, kw_only=True):
     """In traces that have no messages."""
     ungrouped_share: float | None
     """Of the spans in traces with messages."""
+    caveats: dict[str, int]
+    """Counts of what was left out or is in doubt, as `voirdire read` gives them."""
 
 
 class Backlog(Struct):
@@ -101,9 +105,16 @@ def overview(
                     keep(conversation, scored)
         query = "SELECT state, sum(spans) FROM traces WHERE received >= ? AND received < ? GROUP BY state"
         spans = Counter(dict(database.execute(query, (window.since, window.until)).fetchall()))
+        silent, traces, caveats = silent_traces(database, window.since, window.until)
+    add_to(counter.caveats, caveats)
     traffic = counter.traffic(window, spans)
     sample = gated.definition.online.resolution.sample if rules.is_sampled else 1.0
-    warnings = [Notice("served", text) for text in _warnings(traffic, rules, tallier.tally.conversations)]
+    notices = [*_warnings(traffic, rules, tallier.tally.conversations)]
+    notices += [without_messages(silent, traces)] * (0 < silent < traces)
+    warnings: list[str | Notice] = [
+        *(Notice("served", text) for text in notices),
+        *warnings_about(traffic.caveats),
+    ]
     release = f"live, {traffic.since:%Y-%m-%d %H:%M} to {traffic.until:%Y-%m-%d %H:%M} UTC"
     summary = run_blocking(summarise(tallier.tally, gated, release=release, sample=sample, warnings=warnings))
     return summary, traffic
@@ -115,11 +126,13 @@ class _TrafficCounter:
         self._counts: Counter[str | None] = Counter()
         self._findings = Counter({judge.name: 0 for judge in rules.suite.diagnoses if not judge.calls_model})
         self._turn_scores: Counter[float] = Counter()
+        self.caveats: dict[str, int] = {}
         self._asked = {name for name, gate in rules.suite.questions.items() if gate.judges}
 
     def add(self, row: Row, outdated: set[str]) -> bool:
         """Count a result, and say whether it belongs in the summary."""
         rules, result, scored = self._rules, row.result, row.result.scored
+        add_to(self.caveats, result.caveats)
         if (turn_score := scored.turn_score()) is not None:
             self._turn_scores[round(turn_score, 6)] += 1
         if not result.whole:
@@ -154,6 +167,7 @@ class _TrafficCounter:
             ungrouped_spans=spans["ungrouped"],
             silent_spans=spans["silent"],
             ungrouped_share=spans["ungrouped"] / with_messages if with_messages else None,
+            caveats=self.caveats,
         )
 
 

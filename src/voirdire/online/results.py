@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import digest, encode
@@ -31,6 +32,8 @@ class Result(Struct, omit_defaults=True, kw_only=True):
     """The rule for the questions' judges chose this conversation."""
     whole: bool = True
     replies: list[Reply] = []
+    caveats: dict[str, int] = {}
+    """The conversation's, so that a summary need not load it."""
     suite: str = ""
     """With `seat`, what version 1 had in place of `scorers`."""
     seat: str = ""
@@ -83,6 +86,7 @@ class Results:
 
     def put(self, complete: Complete, result: Result, *, waiting: bool) -> None:
         conversation = complete.conversation
+        result = replace(result, caveats=conversation.caveats)
         next_try = complete.received if waiting else None
         row = (conversation.id, complete.received, content_digest(complete), next_try, encode(result))
         self._execute("REPLACE INTO results VALUES (?, ?, ?, ?, 0, 0, ?, ?)", (*row, encode(conversation)))
@@ -91,7 +95,7 @@ class Results:
         self._execute("DELETE FROM results WHERE id = ?", (name,))
 
     def finish(self, row: Row, result: Result) -> None:
-        self._update(row, "result = ?, next_try = NULL", encode(result))
+        self._update(row, "result = ?, next_try = NULL", encode(replace(result, caveats=row.result.caveats)))
 
     def rewrite(self, row: Row) -> None:
         self._update(row, "result = ?", encode(row.result))

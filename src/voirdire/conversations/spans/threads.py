@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate, islice, takewhile
 
+from msgspec.structs import replace
+
 from voirdire.conversations.caveats import INNER_PROMPT
 from voirdire.conversations.spans.calls import Call, is_handover
 from voirdire.conversations.spans.history import last_index, message_key
@@ -37,7 +39,7 @@ def string_threads(calls: list[Call], tools: list[Span]) -> list[Thread]:
         thread = next((waiting[mark] for mark in _answers(call) if mark in waiting), None)
         if looping and thread in (None, looping) and _takes_up(looping, calls, at, in_a_tool):
             thread = looping
-            _keep_only_results(call, looping)
+            _keep_only_results(call, looping, is_traced=bool(tools))
         if thread is None:
             threads.append(thread := Thread([]))
         if looping is None or call.tools_called or not looping.calls[-1].tools_called:
@@ -86,11 +88,13 @@ def _leads_to_a_tool(calls: list[Call], at: int) -> bool:
     return any(later.tools_called for later in alike)
 
 
-def _keep_only_results(call: Call, thread: Thread) -> None:
+def _keep_only_results(call: Call, thread: Thread, *, is_traced: bool) -> None:
     last, question = thread.calls[-1], call.question and thread.question
     asked = sum(len(message.tool_calls) for message in last.outputs)
     results = list(islice(takewhile(lambda message: message.role == "tool", reversed(call.inputs)), asked))
-    if call.question and call.question != question:
+    if not (results or is_traced) and (added := call.inputs[len(thread.calls[0].inputs) :][::-1][:asked]):
+        results = [replace(message, role="tool") for message in added]
+    elif call.question and call.question != question:
         call.caveats.append(INNER_PROMPT)
     call.inputs = results[::-1]
 
