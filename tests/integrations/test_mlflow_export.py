@@ -72,7 +72,7 @@ def test_verdicts_reach_their_sessions_and_traces_once(server, write, workspace)
     assert (found[first].source.source_id, found[first].rationale) == ("marker", "It says SORTED.")
     assert found[first].metadata["voirdire.certificate"].endswith("mine/resolved/marker.json")
     assert found[first].metadata["mlflow.trace.session"] == "chat 1"
-    assert [each.feedback.error_code for each in found.values() if each.value is None] == ["UNSCORED"]
+    assert [each.error_code for each in found.values() if each.value is None] == ["UNSCORED"]
 
     (workspace.state_folder() / "exports.sqlite").unlink()  # As on another machine.
     run_release(write, first="STUCK", ids=ids)

@@ -124,7 +124,7 @@ def _trace(turn: Turn, inputs: dict[str, Any], uses: list[ToolUse], session: str
         attributes = {f"mlflow.{key}": json.dumps(value, ensure_ascii=False) for key, value in values.items()}
         status = Status(StatusCode.ERROR if failed else StatusCode.OK)
         parent = root if number > 1 else None
-        times = {"start_time": number, "end_time": number}
+        times: dict[str, Any] = {"start_time": number, "end_time": number}
         return Span(ReadableSpan(name, context, parent, attributes=attributes, status=status, **times))
 
     spans = [span(1, "turn", "AGENT", inputs, turn.reply_text)]

@@ -5,12 +5,13 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from voirdire.encoding import pretty_json
 from voirdire.errors import InputError
 from voirdire.workspace import Workspace
-from voirdire.workspace.files import decode_stored, read_text, write_atomically
+from voirdire.workspace.files import check_version, decode_stored, read_text, write_atomically
 
 VERSION = 1
 
@@ -33,7 +34,7 @@ class Shutdown(Struct, frozen=True, order=True):
 
 class _Stored(Struct):
     version: int
-    shutdowns: list[Shutdown]
+    shutdowns: list[Shutdown] = []
 
 
 def known_shutdowns(workspace: Workspace) -> dict[str, Shutdown]:
@@ -47,7 +48,10 @@ def known_shutdowns(workspace: Workspace) -> dict[str, Shutdown]:
 
 def remember_shutdowns(workspace: Workspace, heard: Iterable[Shutdown]) -> None:
     known = known_shutdowns(workspace) | {shutdown.model: shutdown for shutdown in heard}
-    with suppress(OSError):
+    with suppress(OSError, InputError):
+        with suppress(FileNotFoundError, msgspec.DecodeError):  # A later release's file is left untouched.
+            found = msgspec.json.decode(_file(workspace).read_bytes(), type=_Stored).version
+            check_version(found, VERSION, file=_file(workspace))
         workspace.state_folder()
         write_atomically(_file(workspace), pretty_json(_Stored(VERSION, sorted(known.values()))))
 

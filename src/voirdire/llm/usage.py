@@ -66,4 +66,4 @@ def _sum_if_known(first: float | None, second: float | None) -> float | None:
 
 
 def _union(first: tuple[Item, ...], second: tuple[Item, ...]) -> tuple[Item, ...]:
-    return first if first == second or not second else tuple(sorted({*first, *second}))
+    return first if first == second or not second else tuple(sorted(set(first + second)))
