@@ -361,3 +361,10 @@ VALUES = st.recursive(
 def test_a_damaged_export_is_read_or_refused_and_never_crashes(write, record, damage):
     with contextlib.suppress(InputError):
         import_gold(write("in.json", json.dumps(record | damage)), name=f"g{digest([record, damage])}")
+
+
+def test_a_tools_file_that_is_also_the_logs_keeps_its_answers_from_judges(read, workspace):
+    record = argilla("c", ("no", "ann", "submitted")) | {"user": "Hi", "assistant": "Bye", "channel": "web"}
+    _, _, result = read([record], logs=workspace.root / "in.jsonl")
+    assert load_gold("own").items["c"].conversation.metadata == {"channel": "web"}
+    assert "1 labels were given with a model's answer in view" in result.warnings[0]

@@ -236,7 +236,12 @@ def test_an_import_says_what_it_took_for_what_and_what_it_left(cli, workspace):
     book.create_sheet("Empty")
     book.save("labels.xlsx")
     said = cli("gold", "import", "labels.xlsx", "--name", "own").text
-    for part in ("Sheet: Ann", "Sheets not read: Bo Read", "'label' as labels", "Columns not read: url"):
+    for part in (
+        "Sheet: Ann",
+        "Sheets not read: Bo Read",
+        "'label' as labels",
+        "Columns not read as labels: url",
+    ):
         assert part in said
 
 
@@ -315,3 +320,9 @@ def test_a_source_in_unknown_words_is_not_taken_for_a_person(read):
 def test_a_scores_name_may_be_spelt_in_several_ways(read):
     text = "id,metric,value\na,Cortési,1\nb,corte\u0301si,0\n"
     assert read(text)[0] == ["resolved a pass", "resolved b fail"]
+
+
+def test_one_file_as_labels_and_logs(read, workspace):
+    text = "trace_id,query,response,label\nt1,Refund K7.,Done.,PASS\nt2,Cancel K8.,No.,FAIL\n"
+    votes, _, result = read(text, logs=workspace.root / "in.csv")
+    assert (votes, result.warnings) == (["resolved t1 pass", "resolved t2 fail"], [])

@@ -32,7 +32,6 @@ _ROLES = {
     "score": "the score's name",
     "failing_turn": "the first failing turn",
     "failing_step": "the first failing step",
-    "text": "a message, to tell rows apart",
     "adjudication": "whether it is an adjudication",
 }
 
@@ -99,9 +98,7 @@ def describe_import(
         left_out=left_out,
         warnings=[*warnings, *layout.warnings, *_doubts(layout, votes, recordings, changes)],
         read_as=_read_as(table, layout),
-        columns_left=[]
-        if isinstance(table, ScoreTable)
-        else [it for it in table.columns if it not in layout.used() and UNNAMED not in it],
+        columns_left=_columns_left(table, layout),
         sheet=table.sheet,
         sheets_left=list(table.other_sheets),
         certified_classes={name: it.certified_class for name, it in questions.items() if not it.scale},
@@ -119,9 +116,23 @@ def describe_import(
     )
 
 
+def _filled(table: Table) -> list[str]:
+    """An export's columns have names of our own, which would tell the user nothing."""
+    columns = () if isinstance(table, ScoreTable) else table.columns
+    return [column for column in columns if UNNAMED not in column and any(row[column] for row in table)]
+
+
+def _columns_left(table: Table, layout: Layout) -> list[str]:
+    used = layout.used() - {layout.extras["text"]}
+    return [column for column in _filled(table) if column not in used]
+
+
 def _read_as(table: Table, layout: Layout) -> dict[str, str]:
-    roles = {column: _ROLES.get(role, f"the {role}") for role, column in layout.extras.items() if column}
-    read = {} if isinstance(table, ScoreTable) else {layout.id: ""} | roles | {layout.id: "the id"}
+    roles = {
+        column: _ROLES.get(role, f"the {role}") for role, column in layout.extras.items() if role != "text"
+    }
+    roles[layout.id] = "the id"
+    read = {column: roles[column] for column in _filled(table) if column in roles}
     answers: dict[str, list[str]] = {}
     for column in (*layout.labels, *layout.judges):
         answers.setdefault(column.title, []).append(_taken_for(column))

@@ -136,9 +136,7 @@ def import_gold(
         raise InputError(cause + example, file=table.file)
 
     voted_on = {vote.item for vote in votes}
-    hidden = (
-        {"votes", *(it.name for it in (*layout.labels, *layout.judges))} if _among(labels, logs) else set()
-    )
+    hidden = layout.answer_fields() if _among(labels, logs) else set()
     kept = [_without_metadata(item, hidden) for item in placed.items.values() if item.id in voted_on]
     changes = store_gold(
         name,
@@ -224,5 +222,9 @@ def _among(labels: Labels, logs: Sources) -> bool:
 def _without_metadata(item: Item, keys: set[str]) -> Item:
     if item.conversation is None:
         return item
-    metadata = {key: value for key, value in item.conversation.metadata.items() if key not in keys}
+    metadata = {
+        key: value
+        for key, value in item.conversation.metadata.items()
+        if name_key(key.partition(".")[0]) not in keys
+    }
     return structs.replace(item, conversation=structs.replace(item.conversation, metadata=metadata))

@@ -149,7 +149,7 @@ def _print_reading(imported: "Imported") -> None:
         say(f"Read '{column}' as {role}.", indent=2)
     print_facts(
         {
-            "Columns not read": ", ".join(imported.columns_left[:_COLUMNS_SHOWN])
+            "Columns not read as labels": ", ".join(imported.columns_left[:_COLUMNS_SHOWN])
             + (", ..." if imported.columns_left[_COLUMNS_SHOWN:] else "")
         }
     )

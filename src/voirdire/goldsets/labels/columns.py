@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from voirdire.tables.cells import name_key
 from voirdire.tables.reading import Row, Table
 from voirdire.tables.words import label_word
 
@@ -58,6 +59,13 @@ class Layout:
     def item(self, row: Row) -> str:
         """The row's id as it was typed. A score that names no conversation goes by its trace."""
         return row[self.id] or row[self.extras["trace"]]
+
+    def answer_fields(self) -> set[str]:
+        """The keys of the fields that would give the answers away, were the same file read as logs."""
+        columns = (*self.labels, *self.judges)
+        of_tools = ("answer", "accept", "responses", "suggestions") if self.extras["score"] else ()
+        fields = ("votes", *of_tools, *(it.name for it in columns), *(it.title for it in columns))
+        return {name_key(name.partition(".")[0]) for name in fields}
 
     def used(self) -> set[str]:
         named = (self.id, *self.extras.values(), *(column.name for column in (*self.labels, *self.judges)))

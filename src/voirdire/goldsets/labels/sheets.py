@@ -9,6 +9,7 @@ from voirdire.goldsets.labels import names
 from voirdire.goldsets.labels.columns import (
     LABEL_NAMES,
     RATING_NAMES,
+    TEXT_NAMES,
     LabelColumn,
     Layout,
     mostly,
@@ -219,6 +220,7 @@ class Headers:
                 if guessed and mostly(self._rows, it, lambda cell: len(cell) <= _LONGEST_LABEL)
             ]
             doubtful = list(dict.fromkeys([*short, *self._holding_labels(unread)]))
+            doubtful = [it for it in doubtful if it.casefold() not in TEXT_NAMES]
         if doubtful:
             flags = "--label-column, --criterion and --judge"
             self._layout.warnings.append(

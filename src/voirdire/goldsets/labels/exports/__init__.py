@@ -71,6 +71,10 @@ def score_table(
     scores, kept = list(scores), [name for name in kept if name_key(name) not in map(name_key, _COLUMNS)]
     left = Counter(score.left_as for _, score in scores if score.left_as)
     warnings += [f"{count} {what} are not votes." for what, count in left.items()]
+    if seen := sum(score.saw_verdict and not score.left_as for _, score in scores):
+        warnings.append(
+            f"{seen} labels were given with a model's answer in view, which may bias its measure."
+        )
     # Braintrust repeats on a trace what its reviewers' and scorers' spans say, as their average.
     told = {(it.trace, it.name) for _, it in scores if it.source in ("review", "scorer") and it.trace}
     rows = [

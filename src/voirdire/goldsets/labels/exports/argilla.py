@@ -30,6 +30,7 @@ def scores(record: Json) -> list[Score] | None:
             value=answer.get("value"),
             conversation=conversation,
             rater=as_id(answer.get("user_id")).removeprefix("None"),
+            saw_verdict=suggestions.get(name, (None,))[0] not in (None, ""),
             left_as=_LEFT_AS.get(word_key(as_text(answer.get("status"))), "draft or discarded answers"),
             fields=fields,
         )

@@ -42,5 +42,6 @@ def _answers(name: str, score: Json, conversation: str, author: str) -> Iterator
             value=value,
             conversation=conversation,
             rater=author,
+            saw_verdict=bool(author),
             comment=as_text(comment),
         )

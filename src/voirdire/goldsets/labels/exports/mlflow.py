@@ -37,5 +37,6 @@ def _score(record: Json, info: Json) -> Score:
         trace="" if session else as_id(first(record, "trace_id") or first(info, "trace_id", "request_id")),
         rater="" if rater == "default" else rater,
         comment=as_text(record.get("rationale")),
+        saw_verdict=is_human and bool(record.get("overrides")),
         left_as="overridden assessments" if is_withdrawn else "",
     )

@@ -29,6 +29,8 @@ class Score(Struct, frozen=True, kw_only=True):
     comment: str = ""
     left_as: str = ""
     """Why it is no one's answer, such as "drafts"."""
+    saw_verdict: bool = False
+    """A person gave it with the judge's verdict in front of them."""
     fields: Json = {}
     """The record's own fields, for `--where` and for options that name a column."""
 
