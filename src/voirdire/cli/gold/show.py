@@ -39,6 +39,8 @@ def command(
         print_json(to_builtins(summary) | {"agreement": agreement})
         return
     _print_contents(summary)
+    if gold.pooled:
+        say("A judge's verdicts chose the test items, so the labels' shares are not those of your traffic.")
     _print_agreement(agreement, gold.questions[summary.question].certified_class)
     _print_disputes(agreement)
     if summary.credit:
