@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from voirdire.improve.planning import plan
     from voirdire.improve.search import search
     from voirdire.improve.training import train
+    from voirdire.labelling.sampling import sample_gold
     from voirdire.online.serving import serve
     from voirdire.reports.comparing import compare_releases
     from voirdire.reports.report import report
@@ -50,6 +51,7 @@ __all__ = [
     "read",
     "report",
     "run",
+    "sample_gold",
     "search",
     "serve",
     "simulate",
@@ -75,6 +77,7 @@ _HOMES = {
     "improve.planning": ["plan"],
     "improve.search": ["search"],
     "improve.training": ["train"],
+    "labelling.sampling": ["sample_gold"],
     "online.serving": ["serve"],
     "reports.report": ["report"],
     "simulation.simulate": ["simulate"],

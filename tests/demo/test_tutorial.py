@@ -6,8 +6,8 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+from voirdire import compare_releases
 from voirdire.demo.tutorial import RELEASES, release_traffic
-from voirdire.evaluate.comparison import compare_releases
 from voirdire.evaluate.store import load_run
 from voirdire.goldsets.loading import load_gold
 from voirdire_shop.judges import tool_evidence
@@ -40,6 +40,7 @@ def test_the_tutorial_finds_the_planted_truth(cli, monkeypatch):
     everything = [chat for some in chats.values() for chat in some]
     assert sum(len(chat.turns()) for chat in everything) == 20_000
     labels = load_gold("support").labels()
+    assert len(labels) == len(load_gold("support").items) == 80
     assert {len(label.votes) for label in labels} >= {2, 3}
     assert any(len({vote.answer for vote in label.votes}) > 1 for label in labels)
 

@@ -15,6 +15,7 @@ from voirdire.calibrate.certificate import Certificate, certificate_path, read_c
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.recount import recounted
 from voirdire.calibrate.rules import Rung, decide
+from voirdire.calibrate.sequential.claims import Walk
 from voirdire.errors import InputError
 from voirdire.goldsets.model import GoldSet
 from voirdire.judges.base import Judge
@@ -69,6 +70,11 @@ class Ruling(Struct, frozen=True):
         return [objection.text for objection in self.objections] or self.grounds
 
     @property
+    def walk(self) -> Walk | None:
+        """The evidence of a certificate that was earned on a pool."""
+        return self.certificate.evidence.walk if self.certificate else None
+
+    @property
     def attempt(self) -> Attempt | None:
         return self.certificate.evidence.attempt if self.certificate else None
 
@@ -81,7 +87,9 @@ class Present:
     """For the certificate's question."""
     time: datetime = field(default_factory=lambda: datetime.now(UTC))
     question: Question | None = None
+    gold: GoldSet | None = None
     gold_digest: str | None = None
+    """Of the whole set, where only that is known. It says nothing of a certificate on part of a pool."""
     fingerprint: str | None = None
     fingerprint_parts: Mapping[str, str] | None = None
     audit: Audit | None = None
@@ -121,7 +129,7 @@ def rule_on_stored(
         present = Present(
             policy=policy,
             question=gold.questions.get(question),
-            gold_digest=certificate.digest_in(gold),
+            gold=gold,
             fingerprint=judge.fingerprint,
             fingerprint_parts=judge.parts,
             audit=audits.of(judge.name, judge.fingerprint),
@@ -167,7 +175,11 @@ def staleness(certificate: Certificate, present: Present) -> Iterator[Objection]
         changed = [part for part in {**then, **now} if then.get(part) != now.get(part)] if now else []
         what = " and ".join(changed) or "definition"
         yield Objection("judge_changed", f"Its {what} changed since it was certified.")
-    if present.gold_digest not in (None, certificate.gold.digest):
+    digest = None if certificate.evidence.walk else present.gold_digest
+    if (certificate.digest_in(present.gold) if present.gold else digest) not in (
+        None,
+        certificate.gold.digest,
+    ):
         yield Objection(
             "gold_changed", f"The gold set '{certificate.gold.name}' changed since it was certified."
         )

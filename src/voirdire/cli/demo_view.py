@@ -7,16 +7,16 @@ from pathlib import Path
 from voirdire.calibrate.certificate import Certificate, Certificates
 from voirdire.cli.output import heading, print_json, say, suggest_next, table
 from voirdire.demo.story import Demo
-from voirdire.demo.tutorial import Inputs
+from voirdire.demo.tutorial import BATCH, JUDGE, Inputs
 from voirdire.encoding import to_builtins
 from voirdire.evaluate.scored import CELL_MEANINGS
 from voirdire.evaluate.simulation_summary import SimulationSummary
 from voirdire.evaluate.summary import RunSummary
 
 _SHOP = (
-    "An example shop's support bot held {conversations:,} simulated conversations. A sample is labelled by "
-    "construction, from the shop's database, and this demo's policy accepts that. Both judges are "
-    "heuristics: nothing here calls a model."
+    "An example shop's support bot held {conversations:,} simulated conversations. They are labelled until "
+    "the evidence says stop: by construction, from the shop's database, which this demo's policy accepts. "
+    "Both judges are heuristics: nothing here calls a model."
 )
 _GOLD = (
     "The gold set {gold} has real conversations, labelled by people. One judge is a heuristic, and the "
@@ -52,14 +52,17 @@ def print_demo(demo: Demo, *, json: bool) -> None:
 def _print_examination(title: str, certificate: Certificate) -> None:
     heading(f"{title}: {certificate.decision.upper()}")
     passes, floor = certificate.tp + certificate.fp, certificate.policy["precision_floor"]
-    say(
-        f"{certificate.judge} said 'resolved' of {passes} test conversations, and was wrong about "
-        f"{certificate.fp}. Its precision is {certificate.precision or 0:.2f}, and at least "
-        f"{certificate.precision_bound or 0:.2f} allowing for chance. The floor is {floor:.2f}."
-        if passes
-        else " ".join(certificate.reasons),
-        indent=3,
+    if not passes:
+        say(" ".join(certificate.reasons), indent=3)
+        return
+    wrong = f"{certificate.judge} was wrong about {certificate.fp} of {passes} labelled 'resolved' verdicts."
+    bound = (
+        certificate.precision_bound_for_looks if certificate.evidence.walk else certificate.precision_bound
     )
+    ending = f"allowing for chance, its precision is at least {bound or 0:.3f}"
+    if "given_up" in certificate.reason_codes:
+        ending = "more labels are not worth their cost"
+    say(f"{wrong} After {certificate.gold.labels} labels, {ending}. The floor is {floor:.2f}.", indent=3)
 
 
 def _print_fallback(run: RunSummary) -> None:
@@ -132,13 +135,13 @@ def print_inputs(inputs: Inputs, *, json: bool) -> None:
     say(f"The tutorial's workspace is {_near(inputs.workspace)}. All of it is generated.")
     rows = [
         ("traces.jsonl.gz", f"{inputs.traces:,} OTLP traces of releases 1.3 and 1.4, one a turn"),
-        ("labels.xlsx", f"{inputs.labelled} conversations, labelled by three simulated raters"),
+        ("filled-in.xlsx", "three simulated raters' answers to the next step"),
+        ("labels.xlsx", f"their answers on {inputs.labelled} random conversations"),
         ("judges/*-stand-in.yaml", "heuristics in place of a small and a large LLM judge"),
     ]
     table(["file", "holds"], rows, left=2)
-    command = (
-        "voirdire gold import labels.xlsx --name support --logs traces.jsonl.gz --source environment --random"
-    )
+    wanted = f"--for {JUDGE} --size {BATCH} --out to-label.xlsx"
+    command = f"voirdire gold sample traces.jsonl.gz --name support {wanted}"
     suggest_next(f"cd {shlex.quote(_near(inputs.workspace))} && {command}")
 
 

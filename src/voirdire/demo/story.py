@@ -1,7 +1,5 @@
 """The demo: a careless judge is rejected, checks take over, a sound judge is certified and scores."""
 
-import random
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import yaml
@@ -9,19 +7,16 @@ from msgspec import Struct
 
 from voirdire.calibrate.certificate import Certificate, certificate_path
 from voirdire.calibrate.certify import certify
-from voirdire.conversations.model import Conversation
 from voirdire.conversations.plain import write_jsonl
 from voirdire.demo.folder import claim
+from voirdire.demo.labelling import GOLD, label_for, start_afresh
 from voirdire.errors import InputError
 from voirdire.evaluate.comparison import ReleaseComparison
 from voirdire.evaluate.runner import run
 from voirdire.evaluate.simulation_summary import SimulationSummary
 from voirdire.evaluate.store import Run
 from voirdire.evaluate.summary import RunSummary
-from voirdire.goldsets.card import Card
 from voirdire.goldsets.loading import load_gold
-from voirdire.goldsets.model import Item, Vote
-from voirdire.goldsets.storing import store_gold
 from voirdire.reports.comparing import compare_releases
 from voirdire.reports.history import report_folder
 from voirdire.reports.report import report
@@ -36,14 +31,7 @@ CARELESS = "polite-ending"
 
 _BOTS = {"1.3": "faulty", "1.4": "half_mended"}
 _CONVERSATIONS_PER_RELEASE = 400
-_LABELS_PER_RELEASE = 150
 _CHECKS = {"star-booking": ["star-booking-confirmed"]}
-_CARD = Card(
-    description="Conversations between the example shop's bot and rule-based simulated users.",
-    labelled_by="No person: the labels are by construction, from the shop's database.",
-    label_means="The database holds the change that the simulated user wanted.",
-    limits="Generated data. It shows how voirdire works, and says nothing of any real agent or judge.",
-)
 
 
 class Release(Struct, frozen=True):
@@ -75,13 +63,18 @@ def shop_demo(folder: Path) -> Demo:
     logs = {release: workspace.root / "logs" / f"{release}.jsonl" for release in chats}
     for release, path in logs.items():
         write_jsonl(map(traffic.as_logged, chats[release]), path)
-    _store_labels(list(chats.values()), workspace)
+    resolved = {chat.id: traffic.truth(chat)["goal_met"] for some in chats.values() for chat in some}
+    start_afresh(workspace)
+
+    def examine(judge: str) -> Certificate:
+        label_for(judge, resolved, list(logs.values()), workspace)
+        return certify(judge, gold=GOLD, workspace=workspace)[0]
 
     def score(release: str) -> Run:
         return run(logs[release], suite=SUITE, release=release, workspace=workspace)
 
     before, after = _BOTS
-    careless, fallback, sound = _examine("shop", "tool-evidence", lambda: score(before), workspace)
+    careless, fallback, sound = examine(CARELESS), score(before).summary, examine("tool-evidence")
     releases = [
         Release(score(release).summary, sum(traffic.truth(chat)["goal_met"] for chat in some) / len(some))
         for release, some in chats.items()
@@ -104,17 +97,6 @@ def shop_demo(folder: Path) -> Demo:
     )
 
 
-def _store_labels(releases: Sequence[Sequence[Conversation]], workspace: Workspace) -> None:
-    chance = random.Random(0)
-    drawn = [chat for chats in releases for chat in chance.sample(chats, _LABELS_PER_RELEASE)]
-    items = [Item(chat.id, chat.id, traffic.as_logged(chat), "random") for chat in drawn]
-    votes = [
-        Vote(chat.id, "pass" if traffic.truth(chat)["goal_met"] else "fail", "database", "environment")
-        for chat in drawn
-    ]
-    store_gold("shop", items, votes, card=_CARD, replace=True, workspace=workspace)
-
-
 def gold_demo(folder: Path, name: str) -> Demo:
     """The sound judge is trained on the dev split, and the test split is the release."""
     from voirdire.improve.training import train
@@ -134,7 +116,11 @@ def gold_demo(folder: Path, name: str) -> Demo:
     def score() -> Run:
         return run(logs, suite=SUITE, release=name, workspace=workspace)
 
-    careless, fallback, sound = _examine(name, "trained", score, workspace)
+    # An earlier demo in this folder left the sound judge certified.
+    certificate_path(workspace, gold=name, question=RESOLVED, judge="trained").unlink(missing_ok=True)
+    [careless] = certify(CARELESS, gold=name, workspace=workspace)
+    fallback = score().summary
+    [sound] = certify("trained", gold=name, workspace=workspace)
     fooled = (
         label for label in labels if label.answer == "fail" and careless.outcomes.get(label.item.id) == "pass"
     )
@@ -147,16 +133,6 @@ def gold_demo(folder: Path, name: str) -> Demo:
         example=next((label.item.id for label in fooled), None),
         report=_report(name, workspace),
     )
-
-
-def _examine(
-    gold: str, sound: str, score: Callable[[], Run], workspace: Workspace
-) -> tuple[Certificate, RunSummary, Certificate]:
-    # An earlier demo in this folder left the sound judge certified.
-    certificate_path(workspace, gold=gold, question=RESOLVED, judge=sound).unlink(missing_ok=True)
-    (careless,) = certify(CARELESS, gold=gold, workspace=workspace)
-    fallback = score().summary
-    return careless, fallback, certify(sound, gold=gold, workspace=workspace)[0]
 
 
 def _report(release: str, workspace: Workspace) -> Path:

@@ -1,7 +1,9 @@
-"""The tutorial's inputs: traces of two releases of the example shop, and a sheet of simulated labels."""
+"""The tutorial's inputs: traces of two releases of the example shop, and sheets of simulated labels."""
 
 import gzip
 import random
+import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +13,9 @@ from msgspec import Struct
 from voirdire.conversations.model import Conversation
 from voirdire.demo.folder import claim
 from voirdire.encoding import encode
+from voirdire.goldsets.local import LocalSet
+from voirdire.labelling.sampling import sample_gold
+from voirdire.workspace import Workspace
 from voirdire.workspace.files import write_atomically
 from voirdire_shop import bots, telemetry, traffic
 
@@ -21,6 +26,7 @@ RELEASES = {
 }
 TRACES_PER_RELEASE = 10_000
 LABELLED = 300
+JUDGE, BATCH = "small-stand-in", 80
 
 _RATERS = ("Simulated rater A", "Simulated rater B", "Simulated rater C")
 _WORDS = (("yes", "no"), ("Y", "N"), ("Resolved", "Not resolved"))
@@ -46,7 +52,20 @@ def make_inputs(folder: Path) -> Inputs:
     write_atomically(workspace.root / "traces.jsonl.gz", gzip.compress(lines, compresslevel=1, mtime=0))
     chance = random.Random(0)
     _write_sheet(workspace.root / "labels.xlsx", [chat for _, chat in chance.sample(chats, LABELLED)], chance)
+    _write_sheet(
+        workspace.root / "filled-in.xlsx", _first_batch([chat for _, chat in chats], workspace), chance
+    )
     return Inputs(workspace.root, sum(len(chat.turns()) for _, chat in chats), len(chats), LABELLED)
+
+
+def _first_batch(chats: Sequence[Conversation], workspace: Workspace) -> list[Conversation]:
+    """What the tutorial's `gold sample` will ask for, found by drawing the same pool out of sight."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(workspace.root / "judges", Path(folder, "judges"))
+        sample_gold(map(traffic.as_logged, chats), name="draft", judges=[JUDGE], size=BATCH, workspace=folder)
+        asked = LocalSet.named("draft", folder).queue()
+    by_id = {chat.id: chat for chat in chats}
+    return [by_id[entry.item] for entry in asked]
 
 
 def release_traffic(release: str) -> Iterator[Conversation]:

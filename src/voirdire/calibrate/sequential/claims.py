@@ -58,6 +58,7 @@ class Walk(Struct, frozen=True, kw_only=True):
     """The verdicts from the start of the pool that fix each queue's share, and the error rate."""
     queued: dict[str, int]
     errors: int
+    abstained: int = 0
     reused: int = 0
     """Counted labels that were given before this version of the judge read the pool."""
     rates: TwoQueues | None = None

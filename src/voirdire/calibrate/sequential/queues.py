@@ -67,6 +67,7 @@ class Queues:
             read=len(self.head),
             queued=dict(Counter(queue for verdict in self.head for queue in design.queues_of(verdict))),
             errors=sum(verdict.outcome == "error" for verdict in self.head),
+            abstained=sum(verdict.outcome == "abstain" for verdict in self.head),
         )
         self.result = digest([reading.pool, start, [(v.outcome, v.value) for v in self.head]])
         """What makes it a new attempt. More labels never do."""

@@ -28,7 +28,9 @@ class GoldAnswers:
     @classmethod
     async def measure(cls, gate: QuestionGate, context: Context) -> "GoldAnswers":
         gold, question = gate.gold, gate.name
-        labels = measurable_labels(gold, question, "all") if gold else []
+        # A judge that was certified on a pool has no verdicts on a uniform sample to join the checks' to.
+        on_pool = gate.admitted and gate.admitted.ruling.walk
+        labels = measurable_labels(gold, question, "all") if gold and not on_pool else []
         checks = gate.checks if gold and labels and has_transcripts(gold, question) else ()
         judged = {check.name: await measure(check, labels, context, question=question) for check in checks}
         return cls(gate, labels, judged)

@@ -10,6 +10,7 @@ from voirdire.calibrate.gate import Objection
 from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.evaluate.question.gate import Admitted, QuestionGate
 from voirdire.evaluate.question.gold_answers import GoldAnswers
+from voirdire.evaluate.question.pool_rate import corrected_by_queues
 from voirdire.evaluate.question.result import Correction
 from voirdire.evaluate.question.tally import QuestionTally
 from voirdire.evaluate.question.words import outcome_name
@@ -66,6 +67,11 @@ def _rogan_gladen(
     tally: QuestionTally, chain: Chain, gold: GoldAnswers
 ) -> tuple[Estimate | None, Correction]:
     gate = gold.gate
+    if chain.admitted and (walk := chain.admitted.ruling.walk) and walk.rates:
+        found = corrected_by_queues(tally, walk, walk.rates, gate)
+        return _refusal(found) if isinstance(found, str) else found
+    if gate.gold and gate.gold.pooled and not gold.labels:
+        return _refusal("the gold set was drawn for a judge, and gives the error rates of no other scorer")
     if gate.gold is None or not gold.labels:
         return _refusal("there is no gold set with labels")
     if not chain.admitted and not chain.checks:
