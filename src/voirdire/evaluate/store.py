@@ -21,7 +21,7 @@ from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.summary import FORMAT_VERSION, UPGRADES, RunKind, RunSummary
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace, WorkspaceLike
-from voirdire.workspace.database import open_database, storage_errors, transaction
+from voirdire.workspace.database import damage_errors, open_database, storage_errors, transaction
 from voirdire.workspace.files import decode_stored, file_name
 
 if TYPE_CHECKING:
@@ -237,13 +237,15 @@ def find_conversation(
 def read_run(path: Path) -> Run:
     with _reading(path) as database:
         (content,) = database.execute("SELECT summary FROM summary").fetchone()
-    return Run(decode_stored(content, RunSummary, version=FORMAT_VERSION, file=path, upgrades=UPGRADES), path)
+        return Run(
+            decode_stored(content, RunSummary, version=FORMAT_VERSION, file=path, upgrades=UPGRADES), path
+        )
 
 
 @contextmanager
 def _reading(path: Path) -> Iterator[sqlite3.Connection]:
     with (
-        storage_errors(path),
+        damage_errors(path, "Move it away, and run the release again. Cached replies are free."),
         closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as database,
     ):
         yield database

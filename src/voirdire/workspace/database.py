@@ -84,5 +84,5 @@ def damage_errors(path: Path, remedy: str) -> Iterator[None]:
     try:
         with storage_errors(path):
             yield
-    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
         raise InputError(f"is damaged: {str(error)[:100]}.", remedy, file=path) from error

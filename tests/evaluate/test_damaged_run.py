@@ -1,0 +1,32 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+import voirdire
+from support.worlds import cases
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE conversations SET scored = x'00'",
+        "UPDATE conversations SET scored = 7",
+        "UPDATE conversations SET conversation = x'7b226964223a22ff227d'",
+        "UPDATE conversations SET id = CAST(x'ff' AS TEXT)",
+        "DELETE FROM summary",
+        "UPDATE summary SET summary = 7",
+        "DROP TABLE conversations",
+        0,
+        5000,
+    ],
+)
+def test_a_damaged_run_is_named_with_a_remedy(cli, gated, damage):
+    path = voirdire.run([each.conversation for each in cases(40)], suite="s", release="1").path
+    if isinstance(damage, int):
+        path.write_bytes(path.read_bytes()[:damage])
+    else:
+        with closing(sqlite3.connect(path, isolation_level=None)) as database:
+            database.execute(damage)
+    said = cli("report", "--release", "1", status=2).stderr
+    assert f"{path.name}: is damaged" in said and len(said.splitlines()) == 2
