@@ -12,10 +12,11 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from voirdire.exports.records import Record
 from voirdire.exports.server import Server
-from voirdire.verdicts import Value
+from voirdire.verdicts import Verdict
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 
+_LABEL = "gen_ai.evaluation.score.label"
 _HEADERS = "OTEL_EXPORTER_OTLP_HEADERS"
 
 Attributes = Mapping[str, str | float | None]
@@ -50,20 +51,14 @@ class Otlp:
         self.server.send(map(_event_of, records))
 
 
-def evaluation_event(
-    name: str, outcome: str, value: Value | None, reason: str | None, more: Attributes
-) -> LogRecord:
-    number = value if isinstance(value, int) else {"pass": 1, "fail": 0}.get(outcome)
+def evaluation_event(name: str, verdict: Verdict, more: Attributes) -> LogRecord:
+    failed = verdict.outcome == "error"
     stated = {
         "gen_ai.evaluation.name": name,
-        "gen_ai.evaluation.score.label": None
-        if outcome == "error"
-        else outcome
-        if value is None
-        else str(value),
-        "gen_ai.evaluation.score.value": None if number is None else float(number),
-        "gen_ai.evaluation.explanation": reason or None,
-        "error.type": "judge_error" if outcome == "error" else None,
+        _LABEL: None if failed else str(verdict.shown),
+        "gen_ai.evaluation.score.value": verdict.number,
+        "gen_ai.evaluation.explanation": verdict.reason or None,
+        "error.type": "judge_error" if failed else None,
     }
     return LogRecord(
         time_unix_nano=time.time_ns(),
@@ -80,7 +75,10 @@ def _event_of(record: Record) -> LogRecord:
         "voirdire.judge": record.scored_by,
         "voirdire.turn": record.turn,
     }
-    return evaluation_event(record.question, record.verdict, record.value, record.reason, more)
+    if record.verdict == "unscored":
+        return evaluation_event(record.question, Verdict("abstain"), more | {_LABEL: "unscored"})
+    verdict = Verdict(record.verdict, record.reason or "", value=record.value)
+    return evaluation_event(record.question, verdict, more)
 
 
 def attributes(values: Attributes) -> list[KeyValue]:

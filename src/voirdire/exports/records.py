@@ -11,7 +11,7 @@ from voirdire.encoding import digest
 from voirdire.evaluate.question.answer import Answer, Said
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.summary import RunSummary
-from voirdire.verdicts import FIRST_FAILURE, Value
+from voirdire.verdicts import FIRST_FAILURE, Outcome, Value
 from voirdire.workspace import Workspace
 
 Grounds = Literal["certificate", "check", "not gated"]
@@ -21,7 +21,7 @@ class Record(Struct, frozen=True, kw_only=True):
     conversation: str
     question: str
     turn: int | None = None
-    verdict: str
+    verdict: Outcome | Literal["unscored"]
     """`pass`, `fail`, `value`, or `unscored`. A judge that is not gated may also `abstain` or `error`."""
     value: Value | None = None
     """The rating, the class or the preference."""

@@ -71,7 +71,7 @@ def _event(row: Row, name: str, said: Said) -> LogRecord:
         "voirdire.judge": said.by,
         "voirdire.turn": verdict.turn,
     }
-    event = evaluation_event(name, verdict.outcome, verdict.value, verdict.reason, more)
+    event = evaluation_event(name, verdict, more)
     of_the_turn = [reply for reply in replies if reply.turn == verdict.turn]
     for reply in (of_the_turn or replies)[-1:]:
         if _OTLP_IDS.fullmatch(f"{reply.trace} {reply.span}"):
