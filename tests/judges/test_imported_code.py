@@ -7,7 +7,7 @@ import pytest
 import voirdire
 from support.asking import judge_all
 from support.builders import chat
-from support.worlds import cases, logs, store
+from support.worlds import MARKER_JUDGE, cases, logs, store
 from voirdire.errors import InputError
 from voirdire.judges import python
 from voirdire.judges.kinds import load_judge
@@ -93,3 +93,13 @@ def test_an_earlier_certificate_still_admits_and_says_what_it_lacks(workspace, w
     assert "does not cover" not in cli("run", logged, "--suite", "s").text
     write("own_named.py", "X = 2")
     assert "Its imported code changed" in cli("run", logged, "--suite", "s", status=None).text
+
+
+@pytest.mark.slow
+def test_the_commands_say_that_its_cost_is_unknown(workspace, write, cli):
+    write("judges/j.yaml", MARKER_JUDGE)
+    write("evaluate/s.yaml", "resolution: {gold: mine, judges: [j]}")
+    store("mine", cases(120, sensitivity=1, false_positives=0))
+    for command in (["certify", "j", "--gold", "mine"], ["run", logs(workspace, cases(9)), "--suite", "s"]):
+        for option in (["--dry-run"], ["--budget", 1]):
+            assert "Its cost is unknown, and --budget does not limit it" in cli(*command, *option).text

@@ -63,8 +63,8 @@ class GatedSuite:
         )
 
     def with_models_only(self) -> Self:
-        """For counting calls. Other judges are left out, since a Python one may spend money."""
-        return self.with_judges(lambda judge: judge if judge.calls_model or judge.is_check else None)
+        """For counting calls: the checks, and the judges that may cost money."""
+        return self.with_judges(lambda judge: judge if judge.may_cost or judge.is_check else None)
 
     @property
     def calls_model(self) -> bool:

@@ -42,6 +42,7 @@ class DailyAccount(Local):
             self._add(spent, 0)
 
     def count(self, name: str, usage: Usage) -> None:
+        super().count(name, usage)
         if usage.cost is None:
             self._add(0, usage.calls)
 
