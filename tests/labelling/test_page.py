@@ -2,12 +2,14 @@
 
 import json
 import random
+import re
 import signal
 
 import pytest
 from msgspec.structs import replace
 
 import voirdire
+from support import worlds
 from support.browser import LAPTOP, PHONE, chromium, open_page, scrolls_sideways  # noqa: F401
 from support.builders import chat, tool
 from support.labelling import (
@@ -364,6 +366,30 @@ def test_three_raters_on_real_logs_lose_nothing_to_kills(shared, workspace, serv
     )
     conversations = [replace(next(iter(voirdire.read(shared / "samples" / it))), id=it) for it in files]
     label_through_kills(conversations, serve, join)
+
+
+def test_the_page_says_when_to_stop_and_only_the_lead_sees_why(workspace, write, serve, join):
+    write("judges/ticket.yaml", worlds.TICKET_CHECK)
+    traffic = worlds.cases(200)
+    truth = {each.conversation.id: "y" if each.resolved else "n" for each in traffic}
+    sample_gold(worlds.logs(workspace, traffic), name="own", judges=["ticket"])
+    links = serve("own").links
+    ann = join(links["rater"], "Ann")
+    vote(ann, truth[on_screen(ann)], done=1)
+    expect(ann.locator("#count")).to_have_text("1 done")
+    lead = join(links["adjudicator"], "Cy", width=PHONE)
+    press(lead, "o")
+    expect(lead.locator(".evidence")).to_contain_text(re.compile(r"1 label counted, and about \d+ more"))
+    assert fits(lead, PHONE)
+
+    script = Script(links["rater"], "Ann")
+    while reading := script.open():
+        script.save(reading, truth[reading["item"]])
+    ann.reload()
+    expect(ann.locator("#finished h2")).to_have_text("No more labels are needed")
+    assert "ticket" not in ann.content()
+    press(lead, "o")
+    expect(lead.locator(".evidence")).to_contain_text("Enough labels")
 
 
 def test_a_pair_is_side_by_side(pairs, serve, join):

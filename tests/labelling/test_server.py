@@ -96,6 +96,9 @@ def test_spreadsheets_and_the_page_mix(cli, logs, serve, workspace):
     ann.save(ann.open(rows[1]["id"]), "u")
     ann.label_all()
     assert sorted(vote.note for vote in votes_of("own")) == ["", "", "in the sheet", "on the page"]
+    cli("gold", "export", "own", "--out", "all.csv")
+    cli("gold", "import", "all.csv", "--name", "copy", "--logs", logs)
+    assert load_gold("copy").votes == load_gold("own").votes
 
 
 def test_a_full_disk_loses_nothing_and_the_vote_can_be_sent_again(logs, serve):

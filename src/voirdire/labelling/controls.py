@@ -97,4 +97,6 @@ def _wording(question: Question) -> tuple[str, str, dict[Value, str]]:
         return f"Does it pass “{name}”?", "", {"pass": "Pass", "fail": "Fail"}
     if scale.ordered:
         return f"Rate “{name}” ({scale.values[-1]} is best)", "", {}
-    return f"Which is better, for “{name}”?" if scale.paired else f"Which “{name}” fits?", "", {}
+    if scale.paired:
+        return "Which is better?" if name == "better" else f"Which is better, for “{name}”?", "", {}
+    return f"Which “{name}” fits?", "", {}

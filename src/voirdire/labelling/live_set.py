@@ -46,6 +46,7 @@ class LiveSet:
             if (stamp := self._stamp_of_files()) != self._stamp:
                 self._load()
                 self._stamp = stamp
+                self.loads += 1
             yield
 
     def votes_on(self, item: str) -> tuple[Vote, ...]:
@@ -83,6 +84,15 @@ class LiveSet:
         self._note_voters(cast)
         self._stamp = self._stamp_of_files()
 
+    def take_in_items(self) -> None:
+        """After this process added to the items and the queue, which outdates nothing that it worked out."""
+        self._load()
+        self._stamp = self._stamp_of_files()
+
+    def assignment(self, item: str, turn: int | None) -> Assignment:
+        """What the queue asks for on that turn, or else on the whole item."""
+        return self._queued.get((item, turn)) or self._queued.get((item, None)) or Assignment(item, "")
+
     def _note_voters(self, votes: Iterable[Vote]) -> None:
         for vote in votes:
             if vote.rater and vote.source == "human":
@@ -93,6 +103,7 @@ class LiveSet:
         self.gold = load_gold(self.local.card_file.parent.name, workspace=self.local.workspace)
         self.cards = questions_of(self.local.card() or Card(), self.gold.votes)
         self.queue = self.local.queue()
+        self._queued = {(entry.item, entry.turn): entry for entry in self.queue}
         by_item = defaultdict(list)
         for vote in self.gold.votes:
             by_item[vote.item].append(vote)
@@ -102,11 +113,11 @@ class LiveSet:
         self._voted.clear()
         self._note_voters(self.gold.votes)
         self._worked_out.clear()
-        self.loads += 1
 
     def _stamp_of_files(self) -> object:
         """The votes go by their content: a file's time and size can miss a change, which we would undo."""
         votes = self.local.card_file.with_name("votes.jsonl")
-        files = {path.name: path.stat() for path in votes.parent.glob("[!.]*") if path.is_file()}
-        others = {name: (it.st_ino, it.st_mtime_ns, it.st_size) for name, it in files.items()}
-        return others, votes.read_bytes() if votes.name in files else b""
+        files = (path for path in votes.parent.glob("[!.]*") if path.is_file())
+        others = {path: path.stat() for path in (*files, self.local.workspace.policy_file) if path.exists()}
+        stamps = {path: (it.st_ino, it.st_mtime_ns, it.st_size) for path, it in others.items()}
+        return stamps, votes.read_bytes() if votes in stamps else b""

@@ -73,6 +73,7 @@ class Standing(Struct, frozen=True):
     done: int
     left: int | None
     """None where the number would tell a rater how a judge is doing."""
+    more_later: bool
     with_others: int
     short_of_votes: int
     left_unsure: int

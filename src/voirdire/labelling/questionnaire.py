@@ -85,7 +85,10 @@ class Questionnaire:
         if (answer := votes.get((self.marking or "", None))) and self._marks_kept_in:
             place = (self._marks_kept_in, None)
             if self._marks_kept_in == self.marking:
-                votes[place] = replace(answer, at_turn=form.at_turn, at_step=form.at_step)
+                marked = replace(answer, at_turn=form.at_turn, at_step=form.at_step)
+                votes[place] = (
+                    replace(answer, at_turn=None, at_step=None) if answer.answer == "pass" else marked
+                )
             elif mark := _mark(form, answer, before.get((RESOLVED, None)), before.get(place)):
                 votes[place] = mark
         return list(votes.values())

@@ -19,7 +19,8 @@ from voirdire.errors import InputError, VoirdireError
 from voirdire.labelling import messages
 from voirdire.labelling.forms import LONGEST_NOTE
 from voirdire.labelling.links import Role, Tokens
-from voirdire.labelling.session import Session
+from voirdire.labelling.session import MINUTES_HELD, Session
+from voirdire.workspace import WorkspaceLike
 
 MAX_REQUEST_BYTES = 2_000_000
 
@@ -89,16 +90,38 @@ def _text(status: int, text: str) -> Response:
     return Response(text, status, _HEADERS, "text/plain")
 
 
-def serve_page(
-    session: Session,
+def label_gold(
+    name: str,
     *,
-    host: str,
-    port: int,
+    questions: Sequence[str] = (),
+    votes: int = 1,
+    hold_minutes: float = MINUTES_HELD,
+    budget: float | None = None,
+    host: str = "127.0.0.1",
+    port: int = 8765,
     allowed_hosts: Sequence[str] = (),
     revoke_links: bool = False,
-    ready: Callable[[dict[Role, str]], None],
+    ready: Callable[[dict[Role, str]], None] = print,
+    workspace: WorkspaceLike = None,
 ) -> None:
-    """Serve until interrupted. `ready` gets each role's link as soon as the port is open."""
+    """Serve the page on which people label a gold set, until interrupted.
+
+    Args:
+        name: The gold set.
+        questions: Ask only these, and not all of the card's.
+        votes: Ask for at least this many votes on every item.
+        hold_minutes: How long an idle rater's conversation is kept from others.
+        budget: The US dollars that judges may spend to read more of the set's pool.
+        host: The address to listen on.
+        port: 0 takes any free one.
+        allowed_hosts: The names by which raters reach this machine.
+        revoke_links: Stop the links of earlier starts from working.
+        ready: Gets each role's link as soon as the port is open.
+        workspace: By default, the one around the current folder.
+    """
+    session = Session(
+        name, questions=questions, votes=votes, hold_minutes=hold_minutes, budget=budget, workspace=workspace
+    )
     names = [*allowed_hosts, *(() if host in _ANY_ADDRESS else (host,))]
     if not names:
         raise InputError(
@@ -111,11 +134,12 @@ def serve_page(
         cause = f"cannot listen on {host}, port {port}: {error.strerror}."
         raise InputError(cause, "Choose another --port, or 0 for any free one.") from error
     with listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for an ACK
         tokens = Tokens(session.local, revoke=revoke_links)
         handle = _Site(session, tokens, names).handle
         app = Starlette(routes=[Route("/", handle, methods=["GET", "POST"]), Route("/page/{file}", handle)])
-        name = f"[{names[0]}]" if ":" in names[0] else names[0]
-        address = f"http://{name}:{listener.getsockname()[1]}/"
+        machine = f"[{names[0]}]" if ":" in names[0] else names[0]
+        address = f"http://{machine}:{listener.getsockname()[1]}/"
         ready({role: f"{address}?token={token}" for role, token in tokens.new.items()})
         # An access log would hold the tokens.
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off")).run(

@@ -7,6 +7,7 @@ from voirdire.errors import InputError
 from voirdire.goldsets import history
 from voirdire.goldsets.local import LocalSet
 from voirdire.labelling import messages, names, overview
+from voirdire.labelling.choosing import Chooser
 from voirdire.labelling.forms import Form, Person, Target
 from voirdire.labelling.links import Role
 from voirdire.labelling.live_set import LiveSet
@@ -14,7 +15,6 @@ from voirdire.labelling.own_votes import in_order_of_voting, own_votes
 from voirdire.labelling.questionnaire import Questionnaire
 from voirdire.labelling.rating import Holds, Rating
 from voirdire.labelling.settling import Settling
-from voirdire.labelling.sources import source_for
 from voirdire.labelling.view import shown
 from voirdire.workspace import WorkspaceLike
 
@@ -29,14 +29,17 @@ class Session:
         questions: Sequence[str] = (),
         votes: int = 1,
         hold_minutes: float = MINUTES_HELD,
+        budget: float | None = None,
         workspace: WorkspaceLike = None,
     ) -> None:
         self.name, self.local = name, LocalSet.named(name, workspace)
         self._chosen, self._votes, self._holds = questions, votes, Holds(hold_minutes * 60)
-        self._started, self._live, self._loads = datetime.now(UTC), LiveSet(self.local), 0
+        self._started, self._live = datetime.now(UTC), LiveSet(self.local)
+        self._chooser = Chooser(self._live, votes=votes, budget=budget)
+        self._stamp: object = None
         with self._live.current():
             self._catch_up()
-        if not any(item.conversation for item in self._live.gold.items.values()):
+        if self._source.has_an_end and not self._source.wanted():
             raise InputError(f"'{name}' has no transcripts to label.", "Draw some with: voirdire gold sample")
 
     def answer(self, request: messages.Request, role: Role) -> object:
@@ -64,12 +67,12 @@ class Session:
                     return own_votes(self._live, self.questionnaire, person)
 
     def _catch_up(self) -> None:
-        if self._loads != self._live.loads:
+        if (stamp := self._chooser.stamp()) != self._stamp:
             self.questionnaire = Questionnaire(self._live.cards, self._chosen)
-            self._source = source_for(self._live, self._votes)
+            self._source = self._chooser.source(self.questionnaire)
             self._rating = Rating(self._live, self.questionnaire, self._source, self._holds)
-            self._settling = Settling(self._live, self.questionnaire, self._source)
-            self._loads = self._live.loads
+            self._settling = Settling(self._live, self.questionnaire, self._votes)
+            self._stamp = stamp
 
     def _hold(self, person: Person, item: str | None) -> None:
         if not person.adjudicates:
@@ -89,12 +92,14 @@ class Session:
             item = next(iter(work.items), None)
             self._hold(person, item)
         counted = person.adjudicates or self._source.has_an_end
-        if item is None and not counted:  # being told to stop says something of the evidence
+        more_later = not counted and self._source.wants_more_later()
+        if not counted and not more_later:  # being told to stop says something of the evidence
             history.note_evidence_shown(self.local)
         return messages.Standing(
             person.name,
             done=len(self._live.voted_by(person.name, person.adjudicates, self.questionnaire.controls)),
             left=len(work.items) if counted else None,
+            more_later=more_later,
             with_others=work.with_others,
             short_of_votes=work.short_of_votes,
             left_unsure=work.left_unsure,
@@ -138,6 +143,9 @@ class Session:
         )
         with history.recording(self.local, person.name, event):
             self._live.replace(item, earlier, cast)
+        if informed:
+            self._stamp = None
+            self._catch_up()
         return None
 
     def _evidence_shown_since_vote(self, person: Person, item: str) -> bool:

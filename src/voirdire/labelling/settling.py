@@ -10,7 +10,6 @@ from voirdire.labelling.forms import Person, Target
 from voirdire.labelling.live_set import LiveSet
 from voirdire.labelling.questionnaire import Questionnaire
 from voirdire.labelling.rating import Work
-from voirdire.labelling.sources import Source, Wanted
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED
 
 
@@ -29,8 +28,8 @@ class Opinion(Struct, frozen=True):
 
 
 class Settling:
-    def __init__(self, live: LiveSet, questionnaire: Questionnaire, source: Source) -> None:
-        self._live, self._questionnaire, self._source = live, questionnaire, source
+    def __init__(self, live: LiveSet, questionnaire: Questionnaire, votes: int) -> None:
+        self._live, self._questionnaire, self._votes = live, questionnaire, votes
 
     def work(self, name: str) -> Work:
         work, person = Work([]), Person(name, adjudicates=True)
@@ -47,12 +46,12 @@ class Settling:
         return work
 
     def targets(self, name: str, item: str) -> list[Target]:
-        return self._with_all_votes(self._source.wanted_on(item))
+        return self._with_all_votes(item)
 
     def disputes(self) -> dict[str, list[Target]]:
         """Each item with a dispute, and those of its disputes that have all their votes."""
         disputed = [item for item in self._live.gold.items if self._disputed(item)]
-        return {item: self._with_all_votes(self._source.wanted_on(item)) for item in disputed}
+        return {item: self._with_all_votes(item) for item in disputed}
 
     def opinions(self, item: str, targets: list[Target], reader: Person) -> list[Opinion]:
         """Everyone's votes but the reader's own adjudications."""
@@ -75,12 +74,13 @@ class Settling:
         said = (chosen.label, chosen.tone, form.at_turn, form.at_step, note)
         return Opinion(vote.rater, vote.question, vote.turn, *said, vote.adjudication, exchanged)
 
-    def _with_all_votes(self, wanted: Wanted) -> list[Target]:
+    def _with_all_votes(self, item: str) -> list[Target]:
         """A rater who also adjudicates must not see others' votes before giving theirs."""
         return [
             target
-            for target, voters in self._disputed(wanted.item).items()
-            if len(voters) >= wanted.votes and set(wanted.raters) <= set(voters)
+            for target, voters in self._disputed(item).items()
+            for asked in [self._live.assignment(item, target[1])]
+            if len(voters) >= max(self._votes, asked.votes_wanted) and set(asked.raters) <= set(voters)
         ]
 
     def _disputed(self, item: str) -> dict[Target, list[str | None]]:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from voirdire.labelling.controls import Tone
 from voirdire.labelling.forms import Target
 from voirdire.labelling.live_set import LiveSet
 
@@ -24,12 +25,11 @@ class Evidence(Struct, frozen=True):
     judge: str
     question: str
     state: str
-    tone: str
+    tone: Tone
     progress: float
-    meaning: str
-    """What `progress` measures."""
     labels: int
     about_left: int | None
+    remarks: list[str]
 
 
 class Source(Protocol):
@@ -40,7 +40,9 @@ class Source(Protocol):
         """In order. It may include those that have all their votes."""
         ...
 
-    def wanted_on(self, item: str) -> Wanted: ...
+    def wants_more_later(self) -> bool:
+        """Whether a rater who has nothing to label now should come back."""
+        ...
 
     def evidence(self) -> list[Evidence]: ...
 
@@ -50,23 +52,26 @@ class WholeSet:
 
     has_an_end = True
 
-    def __init__(self, live: LiveSet, votes: int) -> None:
-        items = live.gold.items
-        drawn = {it.item: Wanted(it.item, max(votes, it.votes_wanted), it.raters) for it in live.queue}
-        self._by_item = drawn | {item: Wanted(item, votes) for item in items if item not in drawn}
-        self._wanted = [
-            it for it in self._by_item.values() if it.item in items and items[it.item].conversation
+    def __init__(self, live: LiveSet, questions: Sequence[str], votes: int) -> None:
+        items, queued = live.gold.items, {entry.item for entry in live.queue}
+        drawn = [
+            Wanted(
+                it.item,
+                max(votes, it.votes_wanted),
+                it.raters,
+                ((it.question, it.turn),) if it.question and it.turn else None,
+            )
+            for it in live.queue
+            if it.turn is None or it.question in questions
         ]
+        every = [*drawn, *(Wanted(item, votes) for item in items if item not in queued)]
+        self._wanted = [it for it in every if it.item in items and items[it.item].conversation]
 
     def wanted(self) -> Sequence[Wanted]:
         return self._wanted
 
-    def wanted_on(self, item: str) -> Wanted:
-        return self._by_item[item]
+    def wants_more_later(self) -> bool:
+        return False
 
     def evidence(self) -> list[Evidence]:
         return []
-
-
-def source_for(live: LiveSet, votes: int) -> Source:
-    return WholeSet(live, votes)

@@ -74,11 +74,15 @@ def draw_audit(
         earlier = (each for _, each in stored_draws(workspace, question))
         if entries and not any(_repeats(draw, each) for each in earlier):
             queue = local.queue()
-            queued = {each.item for each in queue}
-            new = dict.fromkeys(entry.item for entry in entries if entry.item not in queued)
+            queued = {(each.item, each.turn) for each in queue}
+            new = [
+                Assignment(item, f"audit of {traffic.origin}", question=question if turn else None, turn=turn)
+                for item, turn in dict.fromkeys((entry.item, entry.turn) for entry in entries)
+                if (item, turn) not in queued
+            ]
             local.write(
                 items=items.values(),
-                queue=[*queue, *(Assignment(item, f"audit of {traffic.origin}") for item in new)],
+                queue=[*queue, *new],
                 card=Card(description=f"Audit labels for the judges of '{gold.name}'", dev_share=0),
                 questions={question: _question_card(gold, question, workspace)},
             )

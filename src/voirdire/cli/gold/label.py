@@ -28,6 +28,10 @@ def command(
     hold: Annotated[
         float, Option(min=0, metavar="MINUTES", help="How long an idle rater's item is kept from others.")
     ] = 10,
+    budget: Annotated[
+        float | None,
+        Option(min=0, metavar="USD", help="What a judge may spend to read more of the set's pool."),
+    ] = None,
     revoke_links: Annotated[
         bool, Option("--revoke-links", help="Stop the links of earlier starts from working.")
     ] = False,
@@ -35,26 +39,29 @@ def command(
 ) -> None:
     """Serve the page on which people label a gold set and adjudicate its disputes."""
     require_extra("serve", "starlette", "uvicorn")
+    from voirdire.goldsets.local import LocalSet
+    from voirdire.goldsets.pool import has_pool
     from voirdire.labelling.links import Role
-    from voirdire.labelling.server import serve_page
-    from voirdire.labelling.session import Session
+    from voirdire.labelling.server import label_gold
 
     def print_links(links: Mapping[Role, str]) -> None:
         if json:
             print_json(links)
         else:
             say(f"Labelling '{name}'. Each vote is saved as it is given; Ctrl-C stops.", style="bold")
-            say(f"Raters are asked: {', '.join(session.questionnaire.controls)}.")
             print(f"\nFor raters:\n  {links['rater']}")
             print(
                 f"For the lead (it shows progress, disputes and the raters' votes):\n  {links['adjudicator']}"
             )
         sys.stdout.flush()
 
-    session = Session(name, questions=question or (), votes=votes, hold_minutes=hold)
     with suppress(KeyboardInterrupt):
-        serve_page(
-            session,
+        label_gold(
+            name,
+            questions=question or (),
+            votes=votes,
+            hold_minutes=hold,
+            budget=budget,
             host=host,
             port=port,
             allowed_hosts=allow_host or (),
@@ -62,4 +69,5 @@ def command(
             ready=print_links,
         )
     if not json:
-        suggest_next(f"voirdire gold show {shlex.quote(name)}")
+        following = "certify --gold" if has_pool(LocalSet.named(name, None)) else "gold show"
+        suggest_next(f"voirdire {following} {shlex.quote(name)}")

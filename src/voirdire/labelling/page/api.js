@@ -4,7 +4,7 @@ import { warn } from "./dom.js";
 const SLOW_MS = 2000;
 const GIVE_UP_MS = 15000;
 const RETRY_MS = 1000;
-const SILENT = "The server does not answer. Is `voirdire gold label` running?";
+const SILENT = "The server does not answer.";
 
 const token = new URLSearchParams(location.search).get("token");
 let latest = null;

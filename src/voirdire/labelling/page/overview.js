@@ -18,7 +18,8 @@ function evidence(it) {
     "section.card.evidence",
     make("h3", `${it.judge} on ${it.question}`, make(`span.tag.${it.tone}`, it.state)),
     Object.assign(make("progress"), { value: it.progress, ariaLabel: "Evidence" }),
-    make("p.soft", `${it.meaning} ${plural(it.labels, "label")} counted${left}. Raters do not see this.`),
+    make("p", `${plural(it.labels, "label")} counted${left}. Raters do not see this.`),
+    ...it.remarks.map((remark) => make("p.soft", remark)),
   );
 }
 
@@ -53,12 +54,13 @@ function question(row, open) {
     const title = it.item + (it.turn ? `, turn ${it.turn}` : "");
     return make("div.dispute", button(".link", () => open({ item: it.item }), title), opinionList(it.opinions));
   };
+  const alpha = `Krippendorff's alpha, on ${number(row.compared)} with two votes or more: ${row.alpha}`;
   const more = row.disputes - row.disputed.length;
   const guideline = row.control.guideline || "There is none. Write one in the set's card.yaml: raters see it at once.";
   return make(
     "section.card",
     make("h3", row.control.title),
-    make("p.soft", `Krippendorff's alpha, on ${number(row.compared)} with two votes or more: ${row.alpha}`),
+    make("p.soft", row.compared ? alpha : "Agreement cannot be measured until two raters answer the same item."),
     make(
       "div.beside",
       make("div.guidance", make("h4", "Guideline"), ...paragraphs(guideline)),

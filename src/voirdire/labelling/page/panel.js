@@ -31,7 +31,7 @@ function question(answers, control, on) {
   const given = isActive ? answers.current : (own.find((it) => !it.choice) ?? own.at(-1));
   const index = asked.indexOf(given);
   const choice = (it) => {
-    const key = it.key && make("kbd", it.key.toUpperCase());
+    const key = it.key && it.key !== it.label && make("kbd", it.key.toUpperCase());
     // The second click of a double click would land on the next question.
     const choose = (event) => event.detail > 1 || on.choose(index, it.id);
     const element = button(`.${it.tone}`, choose, make("span", it.label), key);

@@ -1,5 +1,5 @@
 // Open a conversation, take the answers, and move on once the server has them on disk.
-import { Answers, sameForm } from "./answers.js";
+import { Answers, sameForm, sameTarget } from "./answers.js";
 import { ask, post } from "./api.js";
 import { $, place, screen, show } from "./dom.js";
 import { isReady, pause } from "./guard.js";
@@ -105,7 +105,7 @@ export function noteChanged() {
 
 /** Why the answers cannot be sent as they are, if they cannot. */
 function obstacle() {
-  const { form, marking } = answers;
+  const { form, marking, saved } = answers;
   if (answers.firstUnanswered >= 0) {
     activate(answers.firstUnanswered);
     return "This question still needs an answer.";
@@ -114,7 +114,9 @@ function obstacle() {
   if (outcome === "fail" && answers.control(marking).level === "location" && !form.at_turn) {
     return "Mark the turn that failed, and then save.";
   }
-  if (outcome !== "pass" || !form.at_turn) return null;
+  // An import may hold both, for a conversation that recovered. That is left as it is.
+  const isSaved = (given) => saved.answers.some((it) => sameTarget(it, given) && it.choice === given.choice);
+  if (outcome !== "pass" || !form.at_turn || (isSaved(marking) && saved.at_turn === form.at_turn)) return null;
   if (toldOfMark && isReady()) return mark({});
   toldOfMark = true;
   pause();
