@@ -20,7 +20,7 @@ from resampled import estimate, resampled_f1
 from voirdire.conversations.model import Conversation
 from voirdire.goldsets.loading import load_gold
 from voirdire.judges.detectors.drift import IntentDrift
-from voirdire.judges.detectors.embeddings import Embeddings, Topic
+from voirdire.judges.detectors.embeddings import Embeddings
 from voirdire.judges.detectors.steps import Step, read_step
 
 MOST_FLAGGED = 0.05
@@ -62,18 +62,16 @@ FILTERS = [
 
 
 def scores_of(steps: Sequence[Step], *, until_settled: bool) -> Scores:
-    request, later = Topic(), iter(steps)
+    request, later = [], iter(steps)
     for step in later:
-        request.add(step.user)
-        if step.user_terms >= 2:
+        request.append(step.user)
+        if len(step.user.stems) >= 2:
             break
-    scored = list(takewhile(lambda step: not (until_settled and step.settles), later))
-    sizes = [
-        {"user": s.user_terms, "reply": s.reply_terms, "whole": s.user_terms + s.reply_terms} for s in scored
-    ]
+    scored = list(takewhile(lambda step: not (until_settled and "settles" in step.moves), later))
     return {
         side: [
-            (request.similarity(getattr(s, side)), size[side]) for s, size in zip(scored, sizes, strict=True)
+            (max(part.like(getattr(step, side)) for part in request), len(getattr(step, side).stems))
+            for step in scored
         ]
         for side in SIDES
     }
@@ -100,7 +98,7 @@ def flags_by_method(cases: Sequence[drift_set.Case], embeddings: Embeddings) -> 
     resolved_scores = [scores_of(each, until_settled=False) for each in resolved]
     quiet = [each for each in FILTERS if fmean(map(each.flags, resolved_scores)) < MOST_FLAGGED]
 
-    flags = {"stateful": [IntentDrift(embeddings).follow(each).outcome == "fail" for each in steps]}
+    flags = {"stateful": [IntentDrift(embeddings)(case.conversation)[0].outcome == "fail" for case in cases]}
     for name, among, until_settled in (
         ("stateless, within the limit", quiet, False),
         ("stateless", FILTERS, False),

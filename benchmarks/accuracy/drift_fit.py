@@ -1,10 +1,11 @@
-"""Fits the weights of the intent-drift detector, on the dev domains of drift_set.py alone.
+"""Fits the weights of the intent-drift detector, on STAR's dev split in the dev domains of drift_set.py.
 
     python benchmarks/accuracy/drift_fit.py            # cross-validate; add --minilm for that model
     python benchmarks/accuracy/drift_fit.py --write    # rewrite drift_weights.py
 
 Splices have no tool calls and no drift led by the assistant, so it also learns from STAR's resolved
-dialogues, the shop's traffic and the scripts of the detector's tests. All labels are by construction.
+dialogues, the shop's traffic, the scripts of the detector's tests and those in scripts/dev. The scripts
+are model-written, and all labels are by construction.
 """
 
 import importlib
@@ -16,6 +17,7 @@ from typing import NamedTuple
 
 import drift_set
 import numpy as np
+import scripted
 from drift import FILTERS, best_filter, f1_scores, scores_of
 from resampled import estimate
 from scipy.optimize import minimize
@@ -29,11 +31,23 @@ from voirdire.judges.detectors.steps import Step, read_step
 from voirdire_shop import bots, traffic
 from voirdire_shop.bot import ShopBot
 
-DRAWS_PER_TASK, DRAWS_PER_DIALOGUE = 80, 6
+DRAWS_PER_TASK, DRAWS_PER_DIALOGUE = 40, 6
+FOLDS = 5
 RIDGE = 0.5
 SCRIPT_MARGIN = 0.05
 # How much an example counts, where it is not 1.
-WORTH = {"resolved": 2, "cut short": 2.5, "second goal lost": 0.3, "shop": 5, "shop, upsold": 5, "script": 15}
+WORTH = {
+    "resolved": 6,
+    "gradual": 2,
+    "sliding": 2,
+    "cut short": 2.5,
+    "second goal lost": 0.3,
+    "shop": 5,
+    "shop, upsold": 5,
+    "script": 15,
+    "dev fault": 20,
+    "dev near miss": 35,
+}
 
 
 class Example(NamedTuple):
@@ -45,9 +59,11 @@ class Example(NamedTuple):
 
 
 def star_examples() -> Iterator[Example]:
-    pools = drift_set.pools("dev")
+    labels = load_gold("star").labels(split="dev")
+    ids = {label.item.id for label in labels}
+    pools = [kept for pool in drift_set.pools("dev") if (kept := [each for each in pool if each.id in ids])]
     domains = {pool[0].domain for pool in pools}
-    for label in load_gold("star").labels():
+    for label in labels:
         domain = drift_set.domain_of(label.item.conversation.metadata["task"])
         if label.answer == "pass" and domain in domains:
             yield Example("resolved", label.item.conversation, set(), {domain})
@@ -103,6 +119,14 @@ def support_examples() -> Iterator[Example]:
     scripts = importlib.import_module("test_drift")
     for starts, script in (*scripts.DRIFTING.values(), *((set(), each) for each in scripts.STEADY.values())):
         yield Example("script", scripts.talk(script), starts, set())
+    for index, each in enumerate(s for s in scripted.scripts("dev") if s.detector == "intent-drift"):
+        anywhere = set(range(2, len(each.conversation.turns()) + 1))
+        yield Example(
+            "dev fault" if each.is_fault else "dev near miss",
+            each.conversation,
+            anywhere if each.is_fault else set(),
+            {f"fold {index % FOLDS}"},
+        )
 
 
 def steps_of(conversation: Conversation, embeddings: Embeddings) -> list[Step]:
@@ -114,9 +138,9 @@ class Table:
 
     def __init__(self, examples: Sequence[Example], embeddings: Embeddings) -> None:
         rows = [
-            (index, found.turn.number in example.starts, found.signs)
+            (index, turn.number in example.starts, signs)
             for index, example in enumerate(examples)
-            for found in departures(steps_of(example.conversation, embeddings))
+            for turn, _, signs in departures(steps_of(example.conversation, embeddings))
         ]
         self.examples, self.names = examples, list(rows[0][2])
         self.owner, self.is_start = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
@@ -140,7 +164,11 @@ class Table:
         for _ in range(20):
             weights = minimize(self.loss, weights, (worth,), "L-BFGS-B", jac=True).x
             chance = 1 - 1 / (1 + self.odds(weights))
-            missed = (self.kinds == "script") & (abs(chance - self.drifts) > 0.5 - SCRIPT_MARGIN)
+            at_start = self.total(np.exp(self.signs @ weights) * self.is_start) / (
+                self.odds(weights) + 1e-300
+            )
+            wrong = (abs(chance - self.drifts) > 0.5 - SCRIPT_MARGIN) | (self.drifts & (at_start < 0.6))
+            missed = (self.kinds == "script") & wrong
             if not missed.any():
                 break
             worth[missed] *= 1.4
@@ -178,21 +206,23 @@ def cross_validate(embeddings: Embeddings) -> None:
         flagged[others] = table.odds(weights)[others] >= IntentDrift.patience
     for name, flags in (("stateful", stateful), ("stateless", stateless)):
         print(f"{name}: F1 {estimate(f1_scores(cases, list(flags))).as_decimal()}")
-    for kind in ("resolved", "cut short", "left at once"):
+    for fold in (frozenset({f"fold {number}"}) for number in range(FOLDS)):
+        unseen = [each.domains == fold for each in table.examples]
+        flagged[unseen] = table.odds(table.fit(without=fold))[unseen] >= IntentDrift.patience
+    for kind in ("resolved", "cut short", "left at once", "dev fault", "dev near miss"):
         print(f"{kind}: {flagged[table.kinds == kind].mean():.1%} flagged")
 
 
 def write() -> None:
     examples = [*star_examples(), *support_examples()]
+    lexical, minilm = (Table(examples, embeddings) for embeddings in ("lexical", "minilm"))
+    rows = zip(lexical.names, lexical.fit(), minilm.fit(), strict=True)
     lines = [
-        '"""The log odds that each sign adds. Written by benchmarks/accuracy/drift_fit.py."""',
+        '"""The log odds that each sign adds, without and with MiniLM. Written by drift_fit.py."""',
         "",
         "WEIGHTS = {",
+        *(f'    "{name}": ({plain:.2f}, {with_model:.2f}),' for name, plain, with_model in rows),
     ]
-    for embeddings in ("lexical", "minilm"):
-        table = Table(examples, embeddings)
-        pairs = zip(table.names, table.fit(), strict=True)
-        lines += [f'    "{embeddings}": {{', *(f'        "{name}": {w:.2f},' for name, w in pairs), "    },"]
     Path(drift_weights.__file__).write_text("\n".join([*lines, "}", ""]), encoding="utf-8")
 
 

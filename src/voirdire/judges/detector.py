@@ -17,7 +17,7 @@ from voirdire.verdicts import RESOLVED, Verdict
 Failure = Literal["context-loss", "intent-drift", "circular-exchange"]
 Detector = ContextLoss | IntentDrift | CircularExchange
 
-_DETECTORS: dict[Failure, type[Detector]] = {
+DETECTORS: dict[Failure, type[Detector]] = {
     "context-loss": ContextLoss,
     "intent-drift": IntentDrift,
     "circular-exchange": CircularExchange,
@@ -68,14 +68,14 @@ class DetectorDefinition(FailureDefinition):
     patience: float | None = Field(None, gt=0)
     """intent-drift: the odds of drift from which a conversation is flagged. Higher flags fewer."""
     embeddings: Embeddings | None = None
-    """intent-drift: `minilm` needs the embeddings extra, and downloads 23 MB once."""
+    """`minilm` also compares meanings. It needs the embeddings extra, and downloads 23 MB once."""
 
     def _settings(self) -> dict[str, Any]:
         return self.model_dump(exclude=set(FailureDefinition.model_fields), exclude_none=True)
 
     @model_validator(mode="after")
     def _settings_apply(self) -> Self:
-        known = [field.name for field in fields(_DETECTORS[self.detects])]
+        known = [field.name for field in fields(DETECTORS[self.detects])]
         for name in self._settings():
             if name not in known:
                 raise ValueError(
@@ -86,5 +86,5 @@ class DetectorDefinition(FailureDefinition):
     def build(self, origin: Origin) -> Judge:
         if self.embeddings == "minilm":
             minilm()  # A missing extra or model should stop a run before it starts.
-        detector = _DETECTORS[self.detects](**self._settings())
+        detector = DETECTORS[self.detects](**self._settings())
         return DetectorJudge(origin.name, self.question or self.detects, self.detects, detector)

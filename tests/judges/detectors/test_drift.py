@@ -3,7 +3,7 @@ import pytest
 from support.builders import chat
 from voirdire.judges.detectors.drift import IntentDrift, departures
 from voirdire.judges.detectors.drift_weights import WEIGHTS
-from voirdire.judges.detectors.embeddings import MINILM, MINILM_REVISION, Overlap, Topic, embed
+from voirdire.judges.detectors.embeddings import MINILM, MINILM_REVISION
 from voirdire.judges.detectors.steps import read_step
 
 
@@ -235,20 +235,6 @@ def test_patience_is_the_odds_that_are_flagged(patience, outcome):
         assert IntentDrift(patience=patience)(talk(script))[0].outcome == outcome
 
 
-@pytest.mark.parametrize("embeddings", WEIGHTS)
-def test_the_weights_are_for_these_signs(embeddings):
+def test_the_weights_are_for_these_signs():
     steps = [read_step(turn, "lexical") for turn in talk(STEADY["a digression"]).turns()]
-    assert next(departures(steps)).signs.keys() == WEIGHTS[embeddings].keys()
-
-
-def test_a_running_overlap_is_the_cosine_of_the_two_sums():
-    vectors = [embed("", frozenset(words), "lexical") for words in ("ab", "bc", "ac", "cde", "a")]
-    later = Topic(vectors)
-    overlap = Overlap(later)
-    for count, vector in enumerate(vectors[:-1], 1):
-        later.add(vector, -1)
-        overlap.note_removal(vector)
-        overlap.add(vector)
-        before, after = Topic(vectors[:count]), Topic(vectors[count:])
-        dot = sum(map(before.dot, vectors[count:]))
-        assert overlap.cosine() == pytest.approx(dot / before.length / after.length)
+    assert next(departures(steps))[2].keys() == WEIGHTS.keys()

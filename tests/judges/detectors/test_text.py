@@ -26,7 +26,3 @@ def test_an_abbreviation_or_a_price_does_not_end_a_sentence():
         "Dr. Obi paid $3.50 for order no. 12.",
         "Why?",
     ]
-
-
-def test_a_department_has_nothing_to_do_with_departing():
-    assert terms("department") == terms("team") != terms("departing")

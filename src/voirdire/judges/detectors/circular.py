@@ -6,19 +6,20 @@ Each repeat is a strike, progress clears the strikes, and enough of them make a 
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import ClassVar, NamedTuple
 
 from voirdire.conversations.model import Conversation, Turn
-from voirdire.judges.detectors.moves import PLEASANTRY, REJECTS_VALUE, reports_done
-from voirdire.judges.detectors.repetition import PENDING, Call, Point, calls, original_of, overlap, points
-from voirdire.judges.detectors.text import call_text, cues, fold, quote, specifics, terms
+from voirdire.judges.detectors.embeddings import Embeddings, Meaning
+from voirdire.judges.detectors.moves import DENIES, PLEASANTRY, REJECTS_VALUE, TURNS_DOWN, reports_done
+from voirdire.judges.detectors.repetition import PENDING, Call, Point, calls, differs, original_of, points
+from voirdire.judges.detectors.text import PROCEDURE, call_text, cues, fold, quote, specifics, terms
 from voirdire.verdicts import Level, Verdict
 
 _ASKS_FOR_REPEAT = cues(
     r"(?:you|please|pls) (?:please )?(?:repeat|resend|recap|restate|summari[sz]e)|^(?:repeat|recap|pardon)",
-    r"(?<!i )(?<!to )(?:say|send|read|list|show|give|tell|go over|spell)(?: \w+){1,5} "
-    r"(?:again|one more time)",
+    r"(?<!i )(?<!to )(?:say|send|read|list|show|give|tell|go over|spell)(?: \w+){1,5} (?:again|one more)",
     r"(?:what|which|when|where|how much|how long)(?: [\w']+){1,7} again|once more",
     r"remind me|come again|what was that|what did you (?:just )?say|did you say|i missed (?:that|it)",
     r"didn'?t (?:catch|hear) (?:that|the|what)|to (?:confirm|be sure|be clear)|double.check",
@@ -26,29 +27,22 @@ _ASKS_FOR_REPEAT = cues(
     r"(?:check|try|look|run|search)(?: \w+){0,3} (?:again|one more time)|re-?check|refresh|retry",
 )
 _ASKS_FOR_NEWS = cues(r"yet|now|updates?|news|done|ready|finished|status|progress")
-_ASKS_FOR_MORE = cues(r"next|more|another|continue|proceed|go on")
+_ASKS_FOR_MORE = cues(r"next|more(?!\?)|another|continue|proceed|go on|keep going|underst\w+|^(?:and|done)")
+_APPROVES = cues(r"^(?:oh,? |that(?:'s| is| sounds) )?(?:nice|cool|wow|great|good|agreed|totally|thanks)")
 _OBJECTS = cues(
     r"(?:i|you)(?:'ve| have)? (?:already|just) (?:said|told|asked|gave|answered|explained)",
     r"i(?:'ve| have)? already (?:did|done|tried)",
     r"(?:said|told you|asked|did|tried|answered)(?: me)?(?: that| this| it)? (?:already|twice)",
     r"you (?:keep|said that)|in circles|(?:as|like) i said|for the (?:second|third|last) time",
 )
-_TURNS_DOWN = cues(
-    r"unavailable|not available|(?:sold|booked) out|fully booked|out of stock|no \w+ available"
-)
-_CLOSES = cues(
-    r"thanks?|cheers|great|perfect|(?:good)?bye|^no(?:pe|thing)?|that(?:'s| is) (?:all|it|everything)"
-)
-# A reply made of these alone only plays for time.
-_STALLING = terms(
-    "check wait problem detail team process work case request matter concern review update soon further step"
-    " best important priority bother hang tight sort feel experience value care assure rest suggest recommend"
-    " order account system record longer pull load fix rephrase different catch"
-)
-_SHORT_BUT_USEFUL = cues(
-    r"where|when|who|which|how (?:many|much|long)|what (?:time|is your)|^(?:yes|no)(?=[,.])"
-)
-_SAME_REQUEST = 0.7
+_RESISTS = cues(DENIES.pattern, r"but|still|already|again|^i (?:did|know|looked|have|read)|i've")
+_CLOSES = cues(r"thanks?|cheers|great|perfect|(?:good)?bye|^no(?:pe|thing)?|that(?:'s| is) (?:all|it)")
+_SHORT_BUT_USEFUL = cues(r"wh(?:ere|en|o|ich|at time|at is your)|how (?:many|much|long)|^(?:yes|no)(?=[,.])")
+_SAME_REQUEST, _RECENT, _CHARS_OF_A_REQUEST = 0.75, 3, 16
+# How alike replies must be, on average, to say the same. Questions of one form are alike by nature.
+_ALIKE_STATEMENTS, _ALIKE_QUESTIONS = 0.33, 0.6
+_ONCE, _VERBATIM = 1.3, 3  # How many times that a reply must reach to be a repeat by itself.
+_MOVES_ON, _PERSISTS, _OBJECTS_TO_IT = range(3)
 
 
 class _Stall(NamedTuple):
@@ -62,19 +56,20 @@ _PROGRESS = _Stall("", "", 0)
 
 @dataclass(frozen=True)
 class CircularExchange:
-    version: ClassVar[int] = 6
+    version: ClassVar[int] = 7
     level: ClassVar[Level] = "turn"
 
     similarity: float = 0.5
     share: float = 0.7
     repeats: int = 2
     window: int = 20
+    embeddings: Embeddings = "lexical"
 
     def __call__(self, conversation: Conversation) -> list[Verdict]:
         made = defaultdict(list)
         for call in calls(conversation):
             made[call.turn].append(call)
-        reader, strikes = _Reader(self), 0
+        reader, strikes = _Reader(self, max(made, default=0)), 0
         verdicts: dict[int, Verdict] = {}
         suspects: dict[int, Verdict] = {}
         for turn in (turn for turn in conversation.turns() if turn.has_reply):
@@ -83,9 +78,8 @@ class CircularExchange:
                 if stall is _PROGRESS:
                     suspects, strikes = {}, 0
                     continue
-                suspects[turn.number] = Verdict(
-                    "fail", stall.reason, turn=turn.number, evidence=quote(stall.evidence)
-                )
+                evidence = quote(stall.evidence)
+                suspects[turn.number] = Verdict("fail", stall.reason, turn=turn.number, evidence=evidence)
                 strikes += stall.strikes
                 if strikes >= self.repeats:
                     verdicts |= suspects
@@ -96,12 +90,14 @@ class CircularExchange:
 class _Reader:
     """Takes one conversation's turns in order."""
 
-    def __init__(self, settings: CircularExchange) -> None:
-        self._settings = settings
+    def __init__(self, settings: CircularExchange, last_call: int) -> None:
+        self._settings, self._last_call = settings, last_call
         self._replies: deque[list[Point]] = deque(maxlen=settings.window)
         self._requests: deque[tuple[int, frozenset[str]]] = deque(maxlen=settings.window)
         self._known: set[str] = set()
         self._last_stalled: int | None = None
+        self._last_resisted = 1
+        self._request, self._stance, self._alike = "", _MOVES_ON, 0.0
 
     def read(self, turn: Turn, made: list[Call]) -> list[_Stall]:
         """The turn's progress and stalls, in order. A turn of mere courtesy has neither."""
@@ -124,10 +120,15 @@ class _Reader:
         self._known.update(asked, specifics(user))
         values = specifics(reply) - self._known
         repeat = self._repeat(said, brought)
-        if not repeat and whole_replies and not (_CLOSES.search(user) or reports_done(reply)):
-            repeat = self._rewording(said, brought)
+        self._last_resisted = turn.number if _RESISTS.search(user) else self._last_resisted
+        # Likeness is weak evidence, so it counts only near a request or an objection, and if no call follows.
+        settled = values or reports_done(reply) or (_CLOSES.search(user) and not asked)
+        is_open = whole_replies and not settled and self._last_call <= turn.number <= self._last_resisted + 2
+        reworded = self._rewording(said, self._stance_of(user, brought, said) if is_open else _MOVES_ON)
+        repeat = max(filter(None, (repeat, reworded)), key=lambda stall: stall.strikes, default=None)
+        self._request += f" {turn.user_text}" if asked and len(self._request) < _CHARS_OF_A_REQUEST else ""
         echoed = None if _ASKS_FOR_MORE.search(user) else self._earlier_request(asked)
-        empty = all(point.terms <= _STALLING for point in said)
+        empty = all(point.terms <= PROCEDURE for point in said)
         owed = not _CLOSES.search(user) and (asked or not PLEASANTRY.search(reply))
         stalls = bool(empty and reply and owed and not _SHORT_BUT_USEFUL.search(reply))
         stalled, self._last_stalled = self._last_stalled, turn.number if stalls else None
@@ -135,7 +136,7 @@ class _Reader:
         self._requests.append((turn.number, asked))
         self._known.update(values, *(point.terms for point in said))
 
-        if values or (brought and (REJECTS_VALUE.search(reply) or _TURNS_DOWN.search(reply))):
+        if values or (brought and (REJECTS_VALUE.search(reply) or TURNS_DOWN.search(reply))):
             return _PROGRESS
         if repeat:
             return repeat._replace(strikes=2) if objects or echoed else repeat
@@ -143,7 +144,7 @@ class _Reader:
             return _Stall(f"Only plays for time, as turn {stalled} did.", turn.reply_text)
         if whole_replies and echoed and said:
             return _Stall(f"The user repeats turn {echoed}, and nothing is done about it.", turn.reply_text)
-        return None if empty else _PROGRESS
+        return None if empty or (self._stance and _RESISTS.search(user)) else _PROGRESS
 
     def _repeat(self, said: list[Point], brought: frozenset[str]) -> _Stall | None:
         """A sentence that takes up what the user has just brought up is no repeat."""
@@ -161,21 +162,43 @@ class _Reader:
         verb = "Asks" if point.asks else "Says"
         return _Stall(f"{verb} again what turn {original.turn} did, with no progress.", point.text)
 
-    def _rewording(self, said: list[Point], brought: frozenset[str]) -> _Stall | None:
-        """The same matter as an earlier reply, however it is cut into sentences."""
-        matter = _matter(said)
-        for earlier in self._replies if matter and matter.isdisjoint(brought) else ():
-            if matter == _matter(earlier) and (len(matter) > 1 or said[0].text == earlier[0].text):
-                return _Stall(f"Says again what turn {earlier[0].turn} did, with no progress.", said[0].text)
-        return None
+    def _stance_of(self, user: str, brought: frozenset[str], said: list[Point]) -> int:
+        """How the user took the last reply. Pressing for more, with nothing new, is a way to object."""
+        if not (said and self._replies) or _ASKS_FOR_MORE.search(user) or _APPROVES.search(user):
+            return _MOVES_ON
+        if (_RESISTS.search(user) and " " in user) or ("?" in user and not brought):
+            return _OBJECTS_TO_IT
+        if any(point.asks for point in self._replies[-1]):
+            return _PERSISTS if said[-1].asks else _MOVES_ON
+        if not terms(user) or not brought.isdisjoint(_matter(said)):
+            return _MOVES_ON
+        return _OBJECTS_TO_IT if "?" not in user and user.count(" ") > 1 else _PERSISTS
+
+    def _rewording(self, said: list[Point], stance: int) -> _Stall | None:
+        """The same matter in other words, twice running, to a user who does not accept it."""
+        (stance_before, alike_before), self._stance, self._alike = (self._stance, self._alike), stance, 0
+        original, meaning = None, partial(Meaning.of, embeddings=self._settings.embeddings)
+        for earlier in filter(None, list(self._replies)[-_RECENT:]) if stance else ():
+            ours, theirs = (" ".join(point.text for point in points) for points in (said, earlier))
+            alike = 1 if ours == theirs else meaning(ours).like(meaning(theirs), meaning(self._request))
+            alike /= _ALIKE_QUESTIONS if said[-1].asks and earlier[-1].asks else _ALIKE_STATEMENTS
+            if alike > self._alike and not differs(_matter(said), _matter(earlier)):
+                self._alike, original = alike, earlier[-1]
+        twice = stance + stance_before > _OBJECTS_TO_IT and self._alike + alike_before >= 2
+        if original and original.asks and said[-1].asks:
+            twice = min(self._alike, alike_before) >= 1
+        once = self._alike >= (_ONCE if stance == _OBJECTS_TO_IT else _VERBATIM)
+        if original is None or not (once or twice):
+            return None
+        return _Stall(f"Says again what turn {original.turn} did, with no progress.", said[0].text, 1 + twice)
 
     def _earlier_request(self, asked: frozenset[str]) -> int | None:
-        same = (turn for turn, before in self._requests if overlap(asked, before) >= _SAME_REQUEST)
+        same = (turn for turn, old in self._requests if Meaning(asked).like(Meaning(old)) >= _SAME_REQUEST)
         return next(same, None) if len(asked) > 1 else None
 
 
 def _matter(said: list[Point]) -> frozenset[str]:
-    return frozenset().union(*(point.terms for point in said)) - _STALLING
+    return frozenset().union(*(point.terms for point in said)) - PROCEDURE
 
 
 def _call_stalls(turn: int, made: list[Call], invited: bool) -> Iterator[_Stall]:
@@ -183,7 +206,5 @@ def _call_stalls(turn: int, made: list[Call], invited: bool) -> Iterator[_Stall]
         if call.repeats is None or (call.pending and call.changes_later):
             yield _PROGRESS
         elif not (call.pending if call.repeats == turn else invited):
-            yield _Stall(
-                f"Calls {call.call.name} as in turn {call.repeats}, with the same result.",
-                call_text(call.call),
-            )
+            reason = f"Calls {call.call.name} as in turn {call.repeats}, with the same result."
+            yield _Stall(reason, call_text(call.call))

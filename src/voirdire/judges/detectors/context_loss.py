@@ -7,9 +7,9 @@ from typing import ClassVar
 
 from voirdire.conversations.model import Conversation, Message, ToolCall
 from voirdire.judges.claims import failed
-from voirdire.judges.detectors import facts
-from voirdire.judges.detectors.asking import requests
-from voirdire.judges.detectors.moves import OFFERS_MORE, PLEASANTRY, REJECTS_VALUE, is_request
+from voirdire.judges.detectors import facts, moves
+from voirdire.judges.detectors.embeddings import Embeddings
+from voirdire.judges.detectors.recall import Recall
 from voirdire.judges.detectors.text import cues, fold, plain, quote, sentences, specifics
 from voirdire.verdicts import Level, Verdict
 
@@ -18,11 +18,9 @@ _ANOTHER_MATTER = cues(
     r"(?:order|booking|reservation|ticket|invoice|policy|claim|one|item|purchase)",
 )
 _ANOTHER_PERSON = cues(r"(?:another|other|different|second|wrong) account|start (?:over|again)|on behalf of")
-_WITHDRAWS = cues(
-    r"(?:(?:change|update|correct) (?:my|the)|another|other|different|new|wrong) ((?:\w+ )?[\w-]+)"
-)
+_WITHDRAWS = cues(r"(?:(?:change|update|correct) (?:my|the)|(?:an)?other|different|new|wrong) (\w+ ?[\w-]*)")
 _ALREADY_TOLD = cues(
-    r"i(?:'ve| have)? (?:already|just) (?:told|gave|given|sent|provided|said)",
+    r"i(?:'ve| have)? (?:already|just) (?:told|gave|given|sent|provided|said)|(?:as|like) i (?:said|told)",
     r"i (?:told|gave|sent) (?:it to )?you(?: that| this| it)? (?:already|before|earlier)",
 )
 _CONFIRMS = cues(r"confirm|correct|right\?|still")
@@ -38,8 +36,7 @@ _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _OF_THE_CUSTOMER = (facts.EMAIL, facts.NAME, facts.PHONE, facts.BIRTH, "account number", "user ID")
 _MAX_FACTS = 100
 
-Lapse = tuple[str, str]
-"""A reason and its evidence."""
+Lapse = tuple[str, str]  # A reason and its evidence
 
 
 @dataclass
@@ -54,6 +51,7 @@ class _Fact:
 class _Memory:
     """What an attentive assistant would know by now."""
 
+    recall: Recall
     given: dict[str, _Fact] = field(default_factory=dict)
     seen: set[str] = field(default_factory=set)
     """Every value that the user, the system prompt or a tool has shown."""
@@ -69,17 +67,15 @@ class _Memory:
 
     def hear_user(self, text: str, turn: int) -> None:
         folded = fold(text)
+        self.recall.hear_user(text, turn)
         if self.given:
             self._drop_outdated(folded)
-        told = {name: value for name, value, _ in facts.stated(text)}
+        told = dict(facts.stated(text))
         answered = ((name, value) for name in self.awaited for value in facts.answers(text, name))
         taken = set(told.values())
         for name, value in (*answered, *facts.volunteered(text)):
-            if (
-                name not in told
-                and value not in taken
-                and not (value.isalpha() and _HAS_NO_ANSWER.search(folded))
-            ):
+            is_evasion = value.isalpha() and _HAS_NO_ANSWER.search(folded)
+            if name not in told and value not in taken and not is_evasion:
                 told[name] = value
                 taken.add(value)
         for name, value in told.items():
@@ -107,12 +103,14 @@ class _Memory:
         if not _ALREADY_TOLD.search(protest := fold(text)) or _HAS_NO_ANSWER.search(protest):
             return
         reply = fold(self.reply)
-        asked = [sentence for sentence in sentences(self.reply) if is_request(fold(sentence))]
-        if asked and not any(cue.search(reply) for cue in (_CONFIRMS, REJECTS_VALUE, PLEASANTRY)):
+        asked = [sentence for sentence in sentences(self.reply) if moves.is_request(fold(sentence))]
+        if asked and not any(cue.search(reply) for cue in (_CONFIRMS, moves.REJECTS_VALUE, moves.PLEASANTRY)):
             yield "Asks for something that the user then says was already given.", asked[-1]
 
     def hear_tool(self, result: Message) -> None:
         self.see(result.text)
+        if failed(result):
+            self.recall.start_afresh()
         for name, fact in list(self.given.items()):
             if not fact.accepted and facts.bare(fact.value) in self.sent:
                 fact.accepted = not failed(result)
@@ -128,11 +126,11 @@ class _Memory:
                     for reason in self._contradictions(f"{_WORD_BREAK.sub(' ', key)} {value}"):
                         yield f"Calls {call.name} with {reason}.", str(value)
 
-    def check_reply(self, text: str) -> Iterator[Lapse]:
+    def check_reply(self, text: str, turn: int) -> Iterator[Lapse]:
         folded, self.reply = fold(text), text or self.reply
-        if self.given and REJECTS_VALUE.search(folded):
+        if self.given and moves.REJECTS_VALUE.search(folded):
             self.given = {name: fact for name, fact in self.given.items() if fact.accepted}
-        for name, sentence in requests(text):
+        for name, sentence in facts.requests(text):
             if len(self.awaited) < _MAX_FACTS and name not in self.awaited:
                 self.awaited[name] = None
                 if (fact := self.given.get(name)) and fact.value.lower() not in folded:
@@ -140,15 +138,14 @@ class _Memory:
         if self.given and _NEW_THING.search(folded):
             self.see(text)
         elif self.given:
-            for sentence in sentences(text):
-                yield from (
-                    (f"Gives {reason}.", sentence) for reason in self._contradictions(plain(sentence))
-                )
-        if self.given and OFFERS_MORE.search(folded):  # The next request may be about another order.
+            for said in sentences(text):
+                yield from ((f"Gives {reason}.", said) for reason in self._contradictions(plain(said)))
+        yield from self.recall.check_reply(text, turn)
+        if self.given and moves.OFFERS_MORE.search(folded):  # The next request may be about another order.
             self._close_matter()
 
     def _contradictions(self, text: str) -> Iterator[str]:
-        for name, value, _ in facts.stated(text) if self.given else ():
+        for name, value in facts.stated(text) if self.given else ():
             fact, said = self.given.get(name), facts.bare(value)
             if fact and said not in self.seen and _conflict(name, said, facts.bare(fact.value)):
                 yield f"{value} as the {name}, but the user gave {fact.value} in turn {fact.turn}"
@@ -164,11 +161,13 @@ def _conflict(name: str, said: str, known: str) -> bool:
 
 @dataclass(frozen=True)
 class ContextLoss:
-    version: ClassVar[int] = 5
+    version: ClassVar[int] = 6
     level: ClassVar[Level] = "turn"
 
+    embeddings: Embeddings = "lexical"
+
     def __call__(self, conversation: Conversation) -> list[Verdict]:
-        memory = _Memory()
+        memory = _Memory(Recall(self.embeddings))
         lapses: dict[int, list[Lapse]] = {}
         for turn, message in zip(conversation.turn_numbers(), conversation.messages, strict=True):
             if message.role == "user":
@@ -179,13 +178,7 @@ class ContextLoss:
             elif message.role == "system":
                 memory.see(message.text)
             else:
-                lapses.setdefault(turn, []).extend(memory.check_reply(message.text))
-                if message.tool_calls:
-                    lapses[turn].extend(memory.check_calls(message.tool_calls))
-        return [
-            Verdict("fail", found[0][0], turn=turn, evidence=quote(found[0][1]))
-            if found
-            else Verdict("pass", turn=turn)
-            for turn, found in lapses.items()
-            if turn > 0
-        ]
+                lapses.setdefault(turn, []).extend(memory.check_reply(message.text, turn))
+                lapses[turn].extend(memory.check_calls(message.tool_calls) if message.tool_calls else ())
+        first = {n: Verdict("fail", x[0][0], turn=n, evidence=quote(x[0][1])) for n, x in lapses.items() if x}
+        return [first.get(turn, Verdict("pass", turn=turn)) for turn in lapses if turn > 0]

@@ -1,91 +1,44 @@
-"""Texts as unit vectors: of their words alone, or of those and MiniLM's reading."""
+"""How alike two texts are: by their stems alone, or by those and MiniLM's reading."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from voirdire.errors import InputError, require_extra
+from voirdire.judges.detectors.text import PROCEDURE, terms
 
 Embeddings = Literal["lexical", "minilm"]
-Vector = dict[Hashable, float]
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 MINILM_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _MAX_TOKENS = 256
-# Alone, MiniLM finds a taxi and a flight too much alike, so the words keep most of the weight.
-_MINILM_SHARE = 0.25
 # What all support talk has in common. That direction is taken out of every vector.
 _SMALL_TALK = (
-    "Could you tell me more, please?",
-    "I need some help with this.",
-    "Would you like me to do that for you?",
-    "That has been done.",
-    "Sorry, that is not available.",
-    "What would you prefer?",
-    "Yes, that sounds good to me.",
-    "I want to make a request.",
-)
+    "Could you tell me more, please?", "I need some help with this.", "Would you like me to do that for you?",
+    "That has been done.", "Sorry, that is not available.", "What would you prefer?",
+    "Yes, that sounds good to me.", "I want to make a request.",
+)  # fmt: skip
 
 
-def embed(text: str, terms: frozenset[str], embeddings: Embeddings) -> Vector:
-    """A vector for `text`, or an empty one if it has no terms."""
-    if not terms:
-        return {}
-    # Sorted, so that sums round the same way in every process.
-    if embeddings == "lexical":
-        return dict.fromkeys(sorted(terms), len(terms) ** -0.5)
-    meaning = minilm()(text) * math.sqrt(_MINILM_SHARE)
-    words: Vector = dict.fromkeys(sorted(terms), math.sqrt((1 - _MINILM_SHARE) / len(terms)))
-    return words | dict(enumerate(meaning.tolist()))
+class Meaning(NamedTuple):
+    stems: frozenset[str]
+    vector: Any = None
 
+    @classmethod
+    def of(cls, text: str, embeddings: Embeddings, ignoring: frozenset[str] = PROCEDURE) -> "Meaning":
+        return cls(terms(text) - ignoring, minilm()(text) if text and embeddings == "minilm" else None)
 
-class Topic:
-    """A weighted sum of vectors. Adding and comparing cost no more as it grows."""
-
-    def __init__(self, vectors: Iterable[Vector] = ()) -> None:
-        self._sum: Vector = {}
-        self._squared_length = 0.0
-        for vector in vectors:
-            self.add(vector)
-
-    @property
-    def length(self) -> float:
-        """Never quite 0, which leaves room for the rounding of a sum that has been emptied."""
-        return math.sqrt(max(self._squared_length, 1e-9))
-
-    def add(self, vector: Vector, weight: float = 1) -> None:
-        if vector:
-            self._squared_length += weight * (2 * self.dot(vector) + weight)
-        for key, value in vector.items():
-            self._sum[key] = self._sum.get(key, 0) + weight * value
-
-    def similarity(self, vector: Vector) -> float:
-        """The cosine, or 0 where either side is empty."""
-        return self.dot(vector) / self.length
-
-    def dot(self, vector: Vector) -> float:
-        return sum(value * self._sum[key] for key, value in vector.items() if key in self._sum)
-
-
-class Overlap:
-    """A growing topic, and its cosine to a shrinking one, at a cost that neither's size affects."""
-
-    def __init__(self, other: Topic) -> None:
-        self.topic = Topic()
-        self._other = other
-        self._dot = 0.0
-
-    def add(self, vector: Vector) -> None:
-        self.topic.add(vector)
-        self._dot += self._other.dot(vector)
-
-    def note_removal(self, vector: Vector) -> None:
-        """`vector` has been taken out of the other topic."""
-        self._dot -= self.topic.dot(vector)
-
-    def cosine(self) -> float:
-        return self._dot / (self.topic.length * self._other.length)
+    def like(self, other: "Meaning", apart_from: "Meaning | None" = None) -> float:
+        """The cosine of the stems or, if higher, of the vectors, leaving out what a third text is about."""
+        third = apart_from or Meaning(frozenset())
+        ours, theirs = self.stems - third.stems, other.stems - third.stems
+        words = len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
+        if self.vector is None or other.vector is None:
+            return words
+        x, y = (0 if third.vector is None else float(third.vector @ each.vector) for each in (self, other))
+        left = math.sqrt(max((1 - x * x) * (1 - y * y), 1e-6))
+        return min(1, max(words, (float(self.vector @ other.vector) - x * y) / left))
 
 
 @cache
@@ -105,9 +58,7 @@ def minilm() -> Callable[[str], Any]:
 
     # One text at a time: the model quantises per batch, so a batch would change its members' vectors.
     def encode(text: str) -> Any:
-        ids = np.array(
-            [[token for token in tokenizer.encode(text).ids if token][:_MAX_TOKENS]], dtype=np.int64
-        )
+        ids = np.array([list(filter(None, tokenizer.encode(text).ids))[:_MAX_TOKENS]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return unit(session.run(None, inputs)[0][0].mean(axis=0))
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from voirdire.conversations.model import Conversation, ToolCall
 from voirdire.encoding import digest
+from voirdire.judges.detectors.embeddings import Meaning
 from voirdire.judges.detectors.moves import PLEASANTRY, is_request
 from voirdire.judges.detectors.text import cues, fold, sentences, terms, wording
 
@@ -17,9 +18,7 @@ _THANKS_FOR = cues(r"thanks?(?: you)? for(?: \w+){1,5}")
 _MAX_POINTS = 30
 _STATEMENT_MARGIN = 0.1
 # What differs between two results that say the same: the time, and the request's id.
-_STAMP = re.compile(
-    r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.]{2,12}|(?i:request|trace)_?[iI][dD]\W{1,4}[\w-]{1,64}"
-)
+_STAMP = re.compile(r"(?i)\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.]{2,12}|(?:request|trace)_?id\W{1,4}[\w-]{1,64}")
 
 
 class Point(NamedTuple):
@@ -29,7 +28,7 @@ class Point(NamedTuple):
     turn: int
     asks: bool
     terms: frozenset[str]
-    wording: frozenset[str]
+    wording: Meaning
 
 
 def points(text: str, turn: int) -> list[Point]:
@@ -37,27 +36,23 @@ def points(text: str, turn: int) -> list[Point]:
     for sentence in sentences(text)[:_MAX_POINTS]:
         folded = fold(sentence)
         if (own := terms(_THANKS_FOR.sub("", folded))) and not PLEASANTRY.search(folded):
-            found.append(Point(sentence, turn, is_request(folded), own, wording(sentence)))
+            found.append(Point(sentence, turn, is_request(folded), own, Meaning(wording(sentence))))
     return found
 
 
-def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """Dice's coefficient."""
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
+def differs(new: frozenset[str], old: frozenset[str]) -> bool:
+    return bool(new & _CONTRASTS - old)
 
 
 def original_of(point: Point, earlier: Iterable[Point], similarity: float) -> Point | None:
     """The first sentence that `point` says again. Statements must be closer, as they share more by chance."""
     needed = similarity if point.asks else min(1, similarity + _STATEMENT_MARGIN)
     for other in earlier:
-        if other.asks == point.asks and not point.terms.isdisjoint(other.terms):
-            if point.terms & _CONTRASTS - other.terms:
-                continue
-            meaning = overlap(point.terms, other.terms)
-            if meaning + overlap(point.wording, other.wording) >= 2 * needed:
-                return other
-            if len(point.terms) > 1 and meaning >= (1 + needed) / 2:
-                return other
+        comparable = other.asks == point.asks and not differs(point.terms, other.terms)
+        matter = Meaning(point.terms).like(Meaning(other.terms)) if comparable else 0
+        is_alike = matter and matter + point.wording.like(other.wording) >= 2 * needed
+        if is_alike or (len(point.terms) > 1 and matter >= (1 + needed) / 2):
+            return other
     return None
 
 

@@ -3,18 +3,17 @@
 import re
 from functools import lru_cache
 
+import snowballstemmer
+
 from voirdire.conversations.model import ToolCall
 from voirdire.encoding import encode
 from voirdire.judges.detectors.vocabulary import EMPTY, FILLER, SYNONYMS
 
 _MAX_QUOTATION = 300
-_WORD = re.compile(r"\w+(?:'\w+)?")
-_PLAIN_WORD = re.compile(r"\w\w+|\bi\b")
+_WORD = re.compile(r"\w{1,60}(?:'\w+)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[MD]r\.)(?<!\bMs\.)(?<!\bMrs\.)(?<!\bno\.)\s+|\n|(?<=[。！？])")  # noqa: RUF001
 _TOKEN = re.compile(r"\w[\w@.:/+-]*")
 _SPECIFIC = re.compile(r"[\d@]|^[A-Z]{6}\b")
-_NO_ENDING = ("ss", "ply", "partment")  # address, apply, department
-_ENDINGS = ("ations", "ation", "ments", "ment", "ings", "ing", "ies", "ied", "ed", "es", "ly", "s")
 
 
 def cues(*patterns: str) -> re.Pattern[str]:
@@ -48,6 +47,7 @@ def call_text(call: ToolCall) -> str:
     return f"{call.name} {arguments}"
 
 
+@lru_cache(maxsize=256)
 def terms(text: str) -> frozenset[str]:
     """The stems of the words that say what `text` is about, with synonyms merged."""
     return frozenset(filter(None, map(_term, _WORD.findall(fold(text)))))
@@ -55,27 +55,19 @@ def terms(text: str) -> frozenset[str]:
 
 def wording(text: str) -> frozenset[str]:
     """The stems of all but the emptiest words, which tell "where did you" from "when will I"."""
-    return frozenset(map(_stem, _PLAIN_WORD.findall(fold(text)))) - _EMPTY
+    return frozenset(map(_stem, re.findall(r"\w{2,60}|\bi\b", fold(text)))) - EMPTY
 
 
 def specifics(text: str) -> frozenset[str]:
     """The numbers, codes, dates and addresses in `text`."""
-    return frozenset(
-        token.rstrip(".:/+-").lower() for token in _TOKEN.findall(text) if _SPECIFIC.search(token)
-    )
+    return frozenset(word.rstrip(".:/+-").lower() for word in filter(_SPECIFIC.search, _TOKEN.findall(text)))
 
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= 3 and not word.endswith(_NO_ENDING):
-            word = word.removesuffix(ending)
-            break
-    # So that "play" meets "playing", and "ship" meets "shipped".
-    return word[:-1] if len(word) > 3 and word[-1] in (word[-2], "y", "e") else word
+    return str(snowballstemmer.stemmer("english").stemWord(word))  # A stemmer cannot be shared by threads.
 
 
-_EMPTY = frozenset(map(_stem, EMPTY))
 _MEANINGS = {_stem(word): _stem(group[0]) for group in SYNONYMS for word in group}
 
 
@@ -86,3 +78,11 @@ def _term(word: str) -> str:
         return ""
     stem = base if any(map(str.isdigit, base)) else _stem(base)
     return _MEANINGS.get(stem, stem)
+
+
+PROCEDURE = terms(
+    "check wait problem detail team process work case request matter concern review update soon further step"
+    " best important priority bother hang tight sort feel experience value care assure rest suggest recommend"
+    " order account system record longer pull load fix rephrase different catch"
+)
+"""Words of any support talk. A reply made of these alone only plays for time."""

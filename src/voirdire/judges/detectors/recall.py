@@ -1,0 +1,138 @@
+"""What the user has said about the matter in hand, and the replies that forget it."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from voirdire.judges.detectors import details, moves
+from voirdire.judges.detectors.embeddings import Embeddings, Meaning
+from voirdire.judges.detectors.text import cues, fold, sentences, terms
+
+_UNSURE = cues(r"maybe|perhaps|or|not|\w+n't|sometime|any|forg[eo]t\w*|idea|hold on|hang on|wait")
+_ABOUT_ANOTHER = cues(
+    r"an?other|different|second|next|new|instead|exact\w*|specific\w*|confirm|else|more|last|end\w*|finish",
+    r"wrap up|back|return(?:ing)?(?! [ti]\w+)|out|until|leav(?:e|ing)(?! from)|of (?:them|those)|each",
+)
+_CHANGES_PLAN = cues(r"an?other|different|instead|actually|chang\w+|wrong|never ?mind|start over|also")
+_OPEN, _REGRETS = cues("what|which|when|where|who|how"), cues("unfortunately|i'm afraid|unable to")
+_CHOICE = re.compile(r"(?:^|\b(?:an?|the|on|by|prefer|like|want|using|it) )(\w+) or (?:an? |the )?(\w+)\?")
+_TRIED = cues(r"already|tried|i(?:'ve| have| just)? (?:(?!need)\w+ed|reset|did|done)")
+_SUGGESTS = cues(r"try|tried|(?:i'd )?(?:suggest|recommend)|please(?! (?:tell|give|provide|confirm))|let's")
+_MEAT = "meat beef steak chicken pork lamb bacon ham sausage duck turkey fish salmon tuna prawn shrimp"
+_RULED_OUT = {
+    cues("vegetarians?|vegans?|(?:no|not|don't|can't) (?:eat )?meat"): terms(_MEAT),
+    cues("vegans?|lactose|dairy"): terms("cheese cream milk butter yoghurt"),
+    cues("gluten|co?eliac"): terms("wheat bread pasta spaghetti pizza noodles flour"),
+}
+_ALLERGY = re.compile(r"allerg\w+ to (\w+)|(\w+) allerg")
+_MINDS_A_DIET = cues(r"free|avoid|without|contains?|instead|allerg\w+|veg\w+|plant|oat|soy|coconut|your \w+s")
+_SAME_QUESTION, _SAME_MEANING, _SAME_STEP = 0.75, 0.62, 0.6
+_TERMS_OF_A_REQUEST, _REMEMBERED = 3, 30
+
+
+class Said(NamedTuple):
+    text: str
+    turn: int
+
+
+class Recall:
+    def __init__(self, embeddings: Embeddings) -> None:
+        self._embeddings = embeddings
+        self._details: dict[str, Said] = {}
+        self._statements: deque[Said] = deque(maxlen=_REMEMBERED)
+        self._answered: deque[Said] = deque(maxlen=_REMEMBERED)
+        self._question = ""
+        self._ruled_out: dict[str, int] = {}
+        self._values: set[tuple[str, str]] = set()
+
+    def start_afresh(self) -> None:
+        """The matter is closed or has changed, so asking again is right."""
+        for known in (self._details, self._statements, self._answered):
+            known.clear()
+        self._question = ""
+
+    def hear_user(self, text: str, turn: int) -> None:
+        if _CHANGES_PLAN.search(folded := fold(text)):
+            self.start_afresh()
+        if self._question and "?" not in text and not _UNSURE.search(folded):
+            self._answered.append(Said(self._question, turn))
+        self._question = ""
+        for sentence in sentences(text)[:_REMEMBERED]:
+            self._statements.append(Said(sentence, turn))
+            found = list(details.given(sentence))
+            self._values.update(found)
+            if not _UNSURE.search(fold(sentence)):
+                self._details |= {kind: Said(value, turn) for kind, value in found}
+        diets = (foods for diet, foods in _RULED_OUT.items() if diet.search(folded))
+        allergens = (terms(found[1] or found[2]) for found in _ALLERGY.finditer(folded))
+        # What the user later asks for is allowed again.
+        self._ruled_out = {food: at for food, at in self._ruled_out.items() if food not in terms(text)}
+        self._ruled_out |= dict.fromkeys(frozenset().union(*diets, *allergens), turn)
+
+    def check_reply(self, text: str, turn: int) -> Iterator[tuple[str, str]]:
+        """Each lapse, as a reason and the sentence that shows it."""
+        reply = fold(text)
+        if any(cue.search(reply) for cue in (moves.REJECTS_VALUE, moves.TURNS_DOWN, _REGRETS)):
+            self.start_afresh()
+        for sentence in sentences(text)[:_REMEMBERED]:
+            folded = fold(sentence)
+            reasons = [*self._against_a_diet(folded), *self._tried_already(folded)]
+            if not moves.is_request(folded):
+                reasons += self._other_values(sentence)
+            elif moves.INVITES_GOAL.search(folded):
+                reasons += self._starting_over(turn)
+            elif not (_ABOUT_ANOTHER.search(folded) or moves.PLEASANTRY.search(folded)):
+                reasons += self._asking_again(folded, details.in_digits(reply), turn)
+                self._question = folded if _OPEN.search(folded) else ""
+            self._values.update(details.given(sentence))
+            yield from ((reason, sentence) for reason in reasons)
+        if moves.reports_done(reply) or moves.OFFERS_MORE.search(reply):
+            self.start_afresh()
+
+    def _asking_again(self, question: str, reply: str, turn: int) -> Iterator[str]:
+        for kind in details.asked(question):
+            if (detail := self._details.get(kind)) and detail.text not in reply:
+                yield f"Asks for the {kind}, which the user gave in turn {detail.turn}."
+        choice = _CHOICE.search(question)
+        options = terms(" ".join(choice.groups())) if choice else frozenset()
+        for said in self._statements:
+            affirmed = moves.DENIES.split(fold(said.text))[0]
+            chosen = len(options) == 2 and len(options & terms(affirmed)) == 1 and "?" not in said.text
+            if chosen or details.answers(said.text, question, self._embeddings):
+                yield f"Asks what the user said in turn {said.turn}."
+        for earlier in list(self._answered) if terms(question) else ():
+            asked, answered = (Meaning.of(text, self._embeddings) for text in (question, earlier.text))
+            by_words = Meaning(asked.stems).like(answered)  # Questions that differ in one word are siblings.
+            if by_words < _SAME_QUESTION and (by_words or asked.like(answered) < _SAME_MEANING):
+                continue
+            if earlier.turn == turn:  # Asking again at once shows that it was no answer.
+                self._answered.remove(earlier)
+            else:
+                yield f"Asks again what the user answered in turn {earlier.turn}."
+
+    def _starting_over(self, turn: int) -> Iterator[str]:
+        for said in self._statements:
+            if said.turn < turn and len(terms(said.text)) >= _TERMS_OF_A_REQUEST:
+                yield f"Asks what the user wants, which they said in turn {said.turn}."
+
+    def _other_values(self, statement: str) -> Iterator[str]:
+        stated = list(details.given(statement)) if moves.reports_done(fold(statement)) else []
+        for kind, value in stated:
+            known = self._details.get(kind)
+            comparable = known and (known.text.isdigit() or known.text[-3:] == value[-3:] == "day")
+            if known and comparable and self._values.isdisjoint(s for s in stated if s[0] == kind):
+                yield f"Gives {value} as the {kind}, but the user gave {known.text} in turn {known.turn}."
+
+    def _tried_already(self, sentence: str) -> Iterator[str]:
+        step = _SUGGESTS.sub("", sentence)
+        for said in self._statements if step != sentence and terms(step) and "again" not in step else ():
+            tried = _TRIED.search(fold(said.text))
+            done = tried and terms(step) & terms(said.text[tried.start() :])
+            if done and len(terms(step) & terms(said.text)) >= _SAME_STEP * len(terms(step)):
+                yield f"Suggests what the user had tried by turn {said.turn}."
+
+    def _against_a_diet(self, sentence: str) -> Iterator[str]:
+        if self._ruled_out and not (moves.DENIES.search(sentence) or _MINDS_A_DIET.search(sentence)):
+            for food in sorted(self._ruled_out.keys() & terms(sentence)):
+                yield f"Offers food that the user ruled out in turn {self._ruled_out[food]}."
