@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from voirdire.calibrate.switching import switch_model
     from voirdire.conversations.logs import read
     from voirdire.conversations.model import Conversation, Message, ToolCall
+    from voirdire.discovery.discover import discover
     from voirdire.errors import InputError, StoppedError, VoirdireError
     from voirdire.evaluate.runner import run
     from voirdire.evaluate.store import load_run
@@ -41,6 +42,7 @@ __all__ = [
     "certify",
     "compare_judges",
     "compare_releases",
+    "discover",
     "explain",
     "export",
     "import_gold",
@@ -65,6 +67,7 @@ _HOMES = {
     "calibrate.switching": ["switch_model"],
     "conversations.logs": ["read"],
     "conversations.model": ["Conversation", "Message", "ToolCall"],
+    "discovery.discover": ["discover"],
     "errors": ["InputError", "StoppedError", "VoirdireError"],
     "reports.comparing": ["compare_releases"],
     "evaluate.runner": ["run"],

@@ -33,6 +33,7 @@ COMMANDS = (
     "run",
     "simulate",
     "show",
+    "discover",
     "compare.judges",
     "compare.releases",
     "report",

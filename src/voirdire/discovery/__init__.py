@@ -1,0 +1,1 @@
+"""Sorting the failures of a run into modes, and keeping what is found."""

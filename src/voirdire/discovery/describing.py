@@ -1,0 +1,73 @@
+"""A confirmed mark and its members, in words."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from voirdire.discovery.cases import Cases
+from voirdire.discovery.finding import Group
+from voirdire.discovery.model import Example, Mode
+from voirdire.discovery.signs import KINDS, Mark, Sign, condition_of, evidence_of, is_phrase, pattern_of
+from voirdire.judges.detectors.text import sentences
+from voirdire.stats.bounds import Proportion
+
+EXAMPLES = 3
+LONGEST_EVIDENCE = 240
+_READ_FOR_A_NAME = 50
+_LONGEST_QUOTATION = 100
+_USUAL = 0.7
+
+
+def mode_of(group: Group, cases: Cases) -> Mode:
+    read = list(cases.read(group.members[:_READ_FOR_A_NAME]))
+    shown = {sign: [evidence_of(sign, case) or "" for case in read] for sign in group.mark}
+    first = group.mark[0]
+    examples = zip(read, shown[first], strict=True)
+    return Mode(
+        number=0,
+        name=_worded(group.mark, lambda sign: f'"{_usual_wording(sign, shown[sign])}"'),
+        count=len(group.members),
+        share=Proportion.of(len(group.members), cases.count).estimate(),
+        marked_by=_worded(group.mark, lambda sign: f'"{sign.subject}"'),
+        marked_by_unquoted=_worded(group.mark, lambda sign: "a certain phrase"),
+        in_passes=group.in_passes,
+        condition=condition_of(group.mark),
+        detector=first.subject if first.kind == "finding" else None,
+        examples=[Example(case.conversation.id, _excerpt(first, text)) for case, text in examples][:EXAMPLES],
+        conversations=[cases.failures[position] for position in group.members],
+    )
+
+
+def _worded(mark: Mark, quotation: Callable[[Sign], str]) -> str:
+    parts = (
+        KINDS[sign.kind].wording.format(quotation(sign) if is_phrase(sign) else sign.subject)
+        if sign != Sign("no tool")
+        else "No tool is called"
+        for sign in mark
+    )
+    return ", and ".join(parts)
+
+
+def _usual_wording(sign: Sign, texts: Sequence[str]) -> str:
+    """The commonest sentence that holds the phrase, with dots for the words that vary."""
+    search = re.compile(pattern_of(sign), re.IGNORECASE).search
+    found = [next(filter(search, _parts(sign, text)), "").replace('"', "") for text in texts]
+    spread = Counter(word for sentence in found for word in set(sentence.split()))
+    usual = Counter(found).most_common(1)[0][0] if found else ""
+    runs = groupby(usual.split(), key=lambda word: spread[word] >= _USUAL * len(found))
+    kept = [" ".join(words) for common, words in runs if common]
+    wording = " ... ".join(run for run in kept if " " in run or search(run)).strip(".,:[]")
+    if search(wording) and len(wording) <= _LONGEST_QUOTATION:
+        return wording
+    return " ".join(phrase[0].split()) if (phrase := search(usual)) else sign.subject
+
+
+def _parts(sign: Sign, text: str) -> list[str]:
+    return re.split(r'[{}]|, ?(?=")', text) if sign.kind == "result" else sentences(text)
+
+
+def _excerpt(sign: Sign, text: str) -> str:
+    found = re.search(pattern_of(sign), text, re.IGNORECASE) if is_phrase(sign) else None
+    start = max(0, found.start() - LONGEST_EVIDENCE // 3) if found and found.end() > LONGEST_EVIDENCE else 0
+    return text[start : start + LONGEST_EVIDENCE]

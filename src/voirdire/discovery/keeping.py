@@ -1,0 +1,95 @@
+"""Keep a mode as a question: write its check or judge, and add the question to the suite."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from voirdire.discovery.model import Discovery, Kept, Mode
+from voirdire.errors import InputError
+from voirdire.evaluate.suite import Suite
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED
+from voirdire.workspace import Workspace
+from voirdire.workspace.definitions import YamlFile
+from voirdire.workspace.files import read_text, write_atomically
+
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
+_QUESTIONS = re.compile(r"^questions:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*( +)", re.MULTILINE)
+_PROMPT = """\
+Read the conversation, and decide whether it is free of this failure:
+
+{failure}
+
+Answer "yes" if it is free of it, and "no" if the failure occurs.
+"""
+
+
+def check_name(name: str, workspace: Workspace) -> None:
+    if not _NAME.fullmatch(name) or name in (RESOLVED, FIRST_FAILURE):
+        raise InputError(f"'{name}' cannot be a new question's name.", "Use letters, digits and hyphens.")
+    if path := workspace.definitions("judge").get(name):
+        raise InputError(f"a judge named '{name}' already exists.", "Choose another name.", file=path)
+
+
+def keep_mode(found: Discovery, number: int, name: str, model: dict[str, Any], workspace: Workspace) -> Kept:
+    """`model` holds the settings of the judge's model, for a mode that no check can see."""
+    if not 1 <= number <= len(found.modes):
+        remedy = f"Choose from 1 to {len(found.modes)}." if found.modes else "This run has no mode to keep."
+        raise InputError(f"there is no mode {number}.", remedy)
+    mode = found.modes[number - 1]
+    definition = _definition(mode, model, workspace)
+    about = {"kind": definition["kind"], "question": name, "description": f"Fails on: {mode.name}"}
+    path = workspace.path_for("judge", name)
+    write_atomically(path, _as_yaml(about | definition | about))
+    # Only a check may score without a certificate. A judge is shown apart until it has one.
+    entry = _as_yaml({name: {"fallback" if mode.condition else "advisory": [name]}}, flow=None)
+    suite = _add_question(found.suite, name, entry, workspace)
+    return Kept(name, str(definition["kind"]), str(path), str(suite) if suite else None, entry)
+
+
+def _definition(mode: Mode, model: dict[str, Any], workspace: Workspace) -> dict[str, Any]:
+    if mode.condition:
+        return {"kind": "check", "passes_when": {"not": mode.condition}}
+    if mode.detector and (data := YamlFile(workspace.find("judge", mode.detector)).data).get("detects"):
+        return data
+    failure = mode.marked_by if mode.model_sorted else "Failures of this kind were described like this:"
+    remarks = [] if mode.model_sorted else [f"- {' '.join(e.evidence.split())}" for e in mode.examples]
+    return {"kind": "llm", **model, "prompt": _PROMPT.format(failure="\n".join([failure, *remarks]))}
+
+
+def _add_question(suite: str, name: str, entry: str, workspace: Workspace) -> Path | None:
+    """Comments and layout stay. A built-in suite, or one laid out in a rare way, is left to the user."""
+    if not (path := workspace.definitions("suite", builtin=False).get(suite)):
+        return None
+    file, text = YamlFile(path), read_text(path)
+    if name in file.parse(Suite).questions:
+        return None
+    ending, text = "\r\n" if b"\r\n" in path.read_bytes() else "\n", text.replace("\r\n", "\n")
+    if found := _QUESTIONS.search(text):
+        at, heading, indent = text.index("\n", found.start()) + 1, "", found[1]
+    else:
+        text = text.rstrip("\n") + "\n"
+        at, heading, indent = len(text), "questions:\n", "  "
+    text = text[:at] + heading + "".join(indent + line for line in entry.splitlines(True)) + text[at:]
+    try:
+        as_meant = name in yaml.safe_load(text)["questions"] and (found or "questions" not in file.data)
+    except yaml.YAMLError:
+        return None
+    if as_meant:
+        write_atomically(path, text.replace("\n", ending).encode())
+    return path if as_meant else None
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def _as_yaml(data: dict[str, Any], *, flow: bool | None = False) -> str:
+    return yaml.dump(
+        data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=110
+    )

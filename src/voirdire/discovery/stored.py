@@ -1,0 +1,82 @@
+"""The failure modes of a stored run, found with no model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from voirdire.discovery.cases import Case, Cases
+from voirdire.discovery.describing import mode_of
+from voirdire.discovery.finding import find_groups
+from voirdire.discovery.model import Discovery, Mode
+from voirdire.evaluate.scored import Scored
+from voirdire.evaluate.store import Run
+from voirdire.goldsets.model import GoldSet
+from voirdire.verdicts import RESOLVED, Verdict
+
+
+def find_modes(run: Run, question: str = RESOLVED, *, gold: GoldSet | None = None) -> Discovery:
+    """For the report: no model and no growth, in memory that holds only the run's ids.
+
+    The notes of `gold`'s raters are read too, if it is given.
+    """
+    cases = cases_of(run, question, gold)
+    return discovery_of(run, question, cases, [mode_of(group, cases) for group in find_groups(cases)])
+
+
+def cases_of(run: Run, question: str, gold: GoldSet | None = None) -> Cases:
+    ids: dict[str, dict[int, str]] = {"fail": {}, "pass": {}}
+    first_reasons: dict[str, str] = {}
+    explains = set()  # A scorer that always fails for the same reason, as a check does, explains nothing.
+    for position, id_, scored in run.results():
+        if (said := scored.said_on(question)) and said.verdict.outcome in ids:
+            ids[said.verdict.outcome][position] = id_
+        for by, verdict in _verdicts(scored, question):
+            if verdict.outcome == "fail" and first_reasons.setdefault(by, verdict.reason) != verdict.reason:
+                explains.add(by)
+    notes = _notes(gold, question) if gold else {}
+
+    def read(positions: Sequence[int]) -> Iterator[Case]:
+        for conversation, scored in run.at(list(positions)):
+            findings = scored.findings or {}
+            yield Case(
+                conversation,
+                next((verdict.reason for by, verdict in _verdicts(scored, question) if by in explains), ""),
+                notes.get(conversation.transcript_digest(), "") if notes else "",
+                {name: findings[name].evidence or findings[name].reason for name in scored.flagged_by()},
+            )
+
+    return Cases(ids["fail"], ids["pass"], read)
+
+
+def discovery_of(run: Run, question: str, cases: Cases, modes: Sequence[Mode]) -> Discovery:
+    explained = {id_ for mode in modes for id_ in mode.conversations}
+    unexplained = [id_ for id_ in cases.failures.values() if id_ not in explained]
+    ranked = enumerate(sorted(modes, key=lambda mode: -mode.count), 1)
+    return Discovery(
+        release=run.summary.release,
+        suite=run.summary.suite,
+        question=question,
+        judged=cases.count,
+        failures=len(cases.failures),
+        modes=[replace(mode, number=number) for number, mode in ranked],
+        unexplained=len(unexplained),
+        unexplained_conversations=unexplained,
+    )
+
+
+def _verdicts(scored: Scored, question: str) -> Iterator[tuple[str, Verdict]]:
+    """The one that counts, and then those of advisory judges that fail the conversation."""
+    if said := scored.said_on(question):
+        yield said.by, said.verdict
+    for answer in scored.answers(question):
+        yield from (each for each in (answer.advisory or {}).items() if each[1].outcome == "fail")
+
+
+def _notes(gold: GoldSet, question: str) -> Mapping[str, str]:
+    """By transcript, since logs of two releases may use the same ids for other conversations."""
+    notes = defaultdict(list)
+    for vote in gold.votes:
+        if vote.note and vote.question == question and (conversation := gold.items[vote.item].conversation):
+            notes[conversation.transcript_digest()].append(vote.note)
+    return {digest: "\n".join(each) for digest, each in notes.items()}

@@ -1,0 +1,215 @@
+import random
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+
+import voirdire
+from support.builders import chat, tool
+from voirdire.discovery.stored import find_modes
+from voirdire.encoding import encode
+from voirdire.judges.conditions import Condition
+from voirdire_shop import bots, traffic
+
+
+def kinds(mode):
+    return {id_.partition("-")[0] for id_ in mode.conversations}
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return traffic.conversations(bots.faulty, 500, seed=7)
+
+
+def test_a_failing_tool_is_split_by_what_it_says(release, payments, cli):
+    release(payments())
+    found = cli("discover", "--release", "1", "--json").json
+    assert [(mode["count"], len(mode["conversations"])) for mode in found["modes"]] == [(40, 40), (30, 30)]
+    first, second = found["modes"]
+    assert "card declined" in first["name"]
+    assert "postcode unknown" in second["name"]
+    assert first["share"]["low"] < first["share"]["value"] == 40 / 190 < first["share"]["high"]
+    assert (found["failures"], found["unexplained"], first["model_made"]) == (70, 0, False)
+
+
+def test_the_same_failure_about_other_things_is_one_mode(release):
+    hotels = ("Marlow Lodge", "Hyatt", "Seaview Inn")
+    full = "There is no room available at the {} for your dates."
+    release(
+        chat(
+            f"Book the {hotels[n % 3]}",
+            full.format(hotels[n % 3]) if n % 2 else "See you!",
+            id=f"c{n}",
+            ok=1 - n % 2,
+        )
+        for n in range(240)
+    )
+    (mode,) = voirdire.discover("1").modes
+    assert (mode.count, mode.name) == (
+        120,
+        'The assistant says "There is no room available at the ... for your dates"',
+    )
+
+
+def test_a_request_that_gets_the_wrong_tool_is_a_mode(release):
+    def talk(n, wanted, done):
+        lines = f"I want a {wanted}", tool(done, "ok"), "Thanks for waiting."
+        return chat(*lines, id=f"{wanted}{done}-{n}", ok=wanted == done)
+
+    pairs = [("refund", "refund")] * 4 + [("swap", "swap")] * 8 + [("refund", "swap")]
+    release(talk(n, *pairs[n % 13]) for n in range(390))
+    (mode,) = voirdire.discover("1").modes
+    assert (mode.count, kinds(mode)) == (30, {"refundswap"})
+
+
+@pytest.mark.slow
+def test_the_faults_planted_in_the_shop_come_back(release, shop):
+    truth = {each.id: traffic.truth(each) for each in shop}
+    release(replace(each, metadata={"ok": truth[each.id]["goal_met"]}) for each in shop)
+    modes = voirdire.discover("1").modes
+    for fault in ("false_success", "circles", "upsells", "reasks"):
+        having = {id_ for id_, known in truth.items() if fault in known["faults"] and not known["goal_met"]}
+        best = max((set(mode.conversations) for mode in modes), key=lambda ids: len(ids & having))
+        assert len(best & having) >= max(0.85 * len(best), 0.4 * len(having)), fault
+    assert max(Counter(id_ for mode in modes for id_ in mode.conversations).values()) == 1
+
+
+@pytest.mark.slow
+def test_shuffled_verdicts_give_no_mode(release, shop, cli):
+    outcomes = [traffic.truth(each)["goal_met"] for each in shop]
+    for seed in range(3):
+        random.Random(seed).shuffle(outcomes)
+        release(
+            (replace(each, metadata={"ok": ok}) for each, ok in zip(shop, outcomes, strict=True)), f"r{seed}"
+        )
+        found = voirdire.discover(f"r{seed}")
+        assert (found.modes, found.unexplained) == ([], outcomes.count(False))
+    assert "No mode was confirmed" in cli("discover", "--release", "r0").text
+
+
+def test_the_order_of_the_logs_changes_nothing(release, payments):
+    modes = [find_modes(release(payments()[::step], str(step))).modes for step in (1, -1)]
+    assert [(m.name, set(m.conversations)) for m in modes[0]] == [
+        (m.name, set(m.conversations)) for m in modes[1]
+    ]
+
+
+@pytest.mark.parametrize(
+    "said", ["Leider ist das Paket verloren.", "荷物が見つかりません。", "C++ (beta) won't [load]*"]
+)
+def test_a_mark_is_a_condition_that_holds_for_its_members(release, said):
+    talks = [chat("Hi", said if n % 3 == 0 else "Fine.", id=f"c{n}", ok=n % 3 > 0) for n in range(90)]
+    (mode,) = find_modes(release(talks)).modes
+    holds = Condition.model_validate(mode.condition).compile()
+    assert [each.id for each in talks if holds(each)] == mode.conversations
+    assert mode.count == 30
+
+
+def test_a_mode_without_text_quotes_nothing(release, payments):
+    modes = [mode.without_text() for mode in find_modes(release(payments())).modes]
+    assert [mode.name for mode in modes] == ["A tool answers a certain phrase"] * 2
+    assert not any(word in encode(modes).decode() for word in ("issuer", "card", "postcode", "awry"))
+
+
+def test_reasons_sort_failures_that_look_like_passes(release, write):
+    write(
+        "reasons.py",
+        """
+from voirdire import Verdict
+def judge(conversation):
+    why = conversation.metadata["why"]
+    return Verdict("fail", f"The user's issue was not resolved: {why}.") if why else Verdict("pass")
+""",
+    )
+    write("judges/why.yaml", "kind: python\nfunction: reasons:judge")
+    write("evaluate/own.yaml", "resolution: {fallback: [outcome], advisory: [why]}")
+    whys = [
+        "",
+        "",
+        "",
+        "it quoted an outdated price",
+        "it quoted an outdated price",
+        "the warranty was ignored",
+    ]
+    release(chat("Hi", "Hello", id=f"c{n}", why=whys[n % 6], ok=n % 6 < 3) for n in range(120))
+    price, warranty = voirdire.discover("1").modes
+    assert (price.count, warranty.count) == (40, 20)
+    assert "outdated price" in price.name
+    assert "warranty" in warranty.name
+    assert price.condition is None
+    release((chat("Hi", "Hello", id=f"c{n}", why=whys[n % 6], ok=n < 60) for n in range(120)), "unrelated")
+    assert not voirdire.discover("unrelated").modes
+
+
+def test_raters_notes_sort_failures(release, write, cli):
+    talks = [chat(f"Order {n}", "Hello", id=f"c{n}", ok=n % 2) for n in range(120)]
+    release(talks)
+    write("logs.jsonl", b"\n".join(map(encode, talks)))
+    notes = (f"c{n},no,Gave a broken link to the manual" for n in range(0, 40, 2))
+    write("labels.csv", "\n".join(["id,label,note", *notes, "c1,yes,"]))
+    cli("gold", "import", "labels.csv", "--name", "ours", "--logs", "logs.jsonl")
+    found = voirdire.discover("1", gold="ours")
+    assert [(mode.count, "broken link" in mode.name) for mode in found.modes] == [(20, True)]
+    assert found.unexplained == 40
+
+
+def test_a_detector_s_flag_is_a_mark(release, write):
+    write("evaluate/own.yaml", "resolution: {fallback: [outcome]}\ndiagnose: [context-loss]")
+    asks = "How many will be joining?"
+    release(chat("A table" + " for six" * (n % 3 == 0), asks, id=f"c{n}", ok=n % 3) for n in range(90))
+    (mode,) = voirdire.discover("1").modes
+    assert (mode.name, mode.count, mode.examples[0].evidence) == (
+        "The context-loss detector flags it",
+        30,
+        asks,
+    )
+
+
+def test_another_question_s_failures(release, write, payments):
+    write("judges/no-bank.yaml", "kind: check\nquestion: tact\npasses_when: {not: {assistant_says: bank}}")
+    write("evaluate/own.yaml", "resolution: {fallback: [outcome]}\nquestions: {tact: {fallback: [no-bank]}}")
+    release(payments())
+    assert list(map(kinds, voirdire.discover("1", question="tact").modes)) == [{"declined"}]
+
+
+def test_growth_since_the_last_release(release, payments, write, cli):
+    release(payments(150, 10, 28), "1")
+    release(payments(), "2")
+    declined, address = voirdire.discover("2").modes
+    assert (declined.growth.before, declined.growth.grew, address.growth.grew) == (10, True, False)
+    assert "Modes that grew since 1 by more than chance: 1." in cli("discover", "--release", "2").text
+    assert voirdire.discover("1").since is None
+
+    write("judges/outcome.yaml", "kind: check\npasses_when: {assistant_says: receipt}")
+    release(payments(), "3")
+    found = voirdire.discover("3")
+    assert (found.since, found.modes[0].growth) == (None, None)
+    assert "other scorers" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("counts", "message"),
+    [((50, 0, 0), "0 of 50"), ((50, 2, 0), "under 20 failures"), ((0, 30, 30), "No conversation passed")],
+)
+def test_runs_with_little_to_go_on(release, payments, cli, counts, message):
+    release(payments(*counts))
+    assert message in cli("discover", "--release", "1").text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--release 9", "no run of the release '9'"),
+        ("--release 1 --question resolve", "no question 'resolve'"),
+        ("--release 1 --since 0", "no run of the release '0'"),
+        ("--release 1 --model outcome", "has no model"),
+        ("--release 1 --keep 1", "--keep N --name NAME"),
+        ("--release 1 --keep 3 --name x", "Choose from 1 to 2"),
+        ("--release 1 --keep 1 --name ../x", "cannot be"),
+        ("--release 1 --keep 1 --name outcome", "already exists"),
+        ("--release 1 --scenario pass-1", "not a failed conversation"),
+    ],
+)
+def test_mistakes(release, payments, cli, options, message):
+    release(payments(40, 20, 20))
+    assert message in cli("discover", *options.split(), status=2).text
