@@ -68,3 +68,8 @@ def test_markdown_makes_only_harmless_tags(text):
 )
 def test_markdown_hides_no_words(text):
     assert "secret" in re.sub("<[^>]*>", "", markdown(text) or text)
+
+
+@pytest.mark.parametrize("text", ["word " * 20_000, "[" * 2000], ids=["long", "brackets"])
+def test_what_is_slow_to_render_is_shown_as_logged(text):
+    assert markdown(text) is None

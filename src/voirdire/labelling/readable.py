@@ -16,6 +16,7 @@ from voirdire.conversations.escapes import with_letters
 LONGEST_MARKDOWN = 50_000
 """In characters. A longer message is shown as it was logged."""
 
+_MOST_BRACKETS = 1000  # each may open a link, which is slow to rule out
 _DEEPEST_JSON_IN_STRINGS = 3
 _MOST_GROWTH = 10
 _WORD, _TAG = re.compile(r"[^\W\d_]+"), re.compile(r"<[^>]*>")
@@ -57,7 +58,7 @@ def markdown(text: str) -> str | None:
 
     None where Markdown would hide a word, as it does in a table row with too many cells.
     """
-    if len(text) > LONGEST_MARKDOWN:
+    if len(text) > LONGEST_MARKDOWN or text.count("[") > _MOST_BRACKETS:
         return None
     html: str = _renderer().render(text)
     hidden = Counter(_WORD.findall(text)) - Counter(_WORD.findall(_TAG.sub(" ", html)))
