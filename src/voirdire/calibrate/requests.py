@@ -19,15 +19,16 @@ _BUCKETS = 256
 _LEAST_DISTANCE = 1.0
 _STANDARD_ERRORS = 5
 
-# Thai, Japanese and Chinese have no spaces, so each character stands for a word. Codes and numbers are none.
+# Thai, Japanese and Chinese have no spaces, so each character stands for a word.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\b[^\W\d_\u0e00-\u0e7f\u3040-\u9fff]+\b")
+_CODE = re.compile(r"(?<![\w-])[\w-]*\d[\w-]*", re.ASCII)
 _MONTHS = "january february march april may june july august september october november december"
 _DATES = frozenset(name[:length] for name in _MONTHS.split() for length in (3, 9))
 
 
 def words_of(text: str) -> frozenset[str]:
-    """Without numbers and months, which change from week to week while the requests stay the same."""
-    return frozenset(_WORD.findall(text.casefold())) - _DATES
+    """Without codes, numbers and months, which change from week to week while the requests stay the same."""
+    return frozenset(_WORD.findall(_CODE.sub(" ", text).casefold())) - _DATES
 
 
 def opening_request(conversation: Conversation) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -12,6 +13,9 @@ from voirdire.stats.separation import Words, separate
 
 _FEWEST_REQUESTS = 10
 _WORDS_SHOWN, _EXAMPLES_SHOWN, _LONGEST_EXAMPLE = 6, 3, 160
+
+# The questions of a suite mostly share a gold set.
+_separate = lru_cache(maxsize=4)(separate)
 
 
 class Example(Struct, frozen=True):
@@ -49,7 +53,7 @@ def check_shift(labelled: RequestSample, run: RequestSample, *, gold: str) -> Sh
             "unchecked", f"Shift was not checked: it takes {_FEWEST_REQUESTS} requests on each side."
         )
     old, new = ([words_of(request) for _, request in each] for each in (before, now))
-    found = separate(old, new)
+    found = _separate(tuple(old), tuple(new))
     area, threshold = round(found.area, 3), round(found.threshold, 3)
     if found.area <= found.threshold:
         return Shift("none", f"No shift was found from the requests in '{gold}'.", area, threshold)

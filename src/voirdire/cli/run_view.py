@@ -9,7 +9,14 @@ from voirdire.cli.output import heading, print_json, say, suggest_next, table, w
 from voirdire.cli.scale_view import print_distribution
 from voirdire.cli.usage import print_usage
 from voirdire.evaluate.question.result import QuestionResult
-from voirdire.evaluate.question.words import certify_command, fallback_note, outcome_name, scorers, unit
+from voirdire.evaluate.question.words import (
+    audit_command,
+    certify_command,
+    fallback_note,
+    outcome_name,
+    scorers,
+    unit,
+)
 from voirdire.evaluate.scored import CELL_MEANINGS
 from voirdire.evaluate.store import Run
 from voirdire.evaluate.summary import RunSummary, Turns
@@ -28,6 +35,8 @@ def print_run(run: Run, *, json: bool) -> None:
             about = "" if result.question == RESOLVED else f" '{result.question}'"
             for entry in takewhile(lambda entry: not entry.admitted, result.gate):
                 warn(f"{entry.judge} may not score{about}. {' '.join(entry.reasons)}")
+            if result.shift and result.needs_labels:
+                warn(f"{result.shift.note} So there is no corrected rate{about and f' for{about}'}.")
             if result.judge and result.withdrawn:
                 warn(f"{result.judge.name} was withdrawn{about and f' from{about}'}. {result.withdrawn}")
         return
@@ -58,6 +67,7 @@ def print_summary(summary: RunSummary) -> None:
     for result in summary.questions.values():
         if result.is_gated:
             _print_rates(result, has_pass_k=summary.kind == "simulation" and result.question == RESOLVED)
+            _print_traffic(result)
         if result.is_gated or result.advisory:
             _print_scorers(result)
     if summary.turns:
@@ -96,6 +106,15 @@ def _print_rates(result: QuestionResult, *, has_pass_k: bool) -> None:
     if result.at_least is not None:
         say(f"Must reach:     {100 * result.at_least:g}%", indent=2)
     say(result.correction.note, indent=2)
+
+
+def _print_traffic(result: QuestionResult) -> None:
+    if result.shift and result.has_shifted:
+        say(result.shift.note, indent=2)
+        for line in result.shift.what_is_new():
+            say(line, indent=4)
+    if result.transfer and not result.withdrawn:
+        say(result.transfer.note, indent=2)
 
 
 def _print_scorers(result: QuestionResult) -> None:
@@ -153,6 +172,8 @@ def _print_notes(summary: RunSummary) -> None:
 
 def next_step(summary: RunSummary) -> str:
     for result in summary.gated:
+        if any("revoked" in entry.objections for entry in result.gate) and result.judge is None:
+            return "voirdire status"
         if (
             result.gate
             and result.judge is None
@@ -161,4 +182,6 @@ def next_step(summary: RunSummary) -> str:
             and not result.had_outage
         ):
             return certify_command([entry.judge for entry in result.gate], result.gold, result.question)
+        if result.needs_labels and summary.kind == "logs":
+            return audit_command(summary.suite, summary.release, result.question, for_rate=True)
     return f"voirdire report --release {shlex.quote(summary.release)} --check"

@@ -54,10 +54,11 @@ class ReleaseComparison(Struct, frozen=True, kw_only=True):
 def baseline_for(run: RunSummary, earlier: Iterable[RunSummary]) -> RunSummary | None:
     """The latest that has a result on all that `run` has, so that one bad run does not hide a regression."""
 
-    def fitness(other: RunSummary) -> tuple[bool, bool]:
+    def fitness(other: RunSummary) -> tuple[bool, bool, bool]:
         shared = [other.questions[each.question] for each in run.gated if each.question in other.questions]
         sound = all(old.is_sound for old in shared if old.is_gated and run.questions[old.question].is_sound)
-        return not other.is_spoiled, sound
+        alike = not any(old.had_other_traffic(run.questions[old.question]) for old in shared)
+        return not other.is_spoiled, sound, alike
 
     return max(reversed(list(earlier)), key=fitness, default=None)
 

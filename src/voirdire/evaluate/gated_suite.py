@@ -1,7 +1,7 @@
 """A suite with its judges loaded, and each question passed through the gate."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Self
 
@@ -12,6 +12,7 @@ from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.question.fit import misfits
 from voirdire.evaluate.question.gate import QuestionGate
+from voirdire.evaluate.question.scoring import MeantByJudge
 from voirdire.evaluate.suite import QuestionDefinition, Suite
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet
@@ -39,6 +40,7 @@ class GatedSuite:
     """The questions as their gold sets state them. A judge may take its scale from there."""
     turn_judges: Sequence[Judge]
     diagnoses: Sequence[Judge]
+    meant: MeantByJudge = field(default_factory=dict)
 
     @property
     def judges(self) -> list[Judge]:
@@ -71,7 +73,9 @@ class GatedSuite:
         return any(judge.calls_model for judge in self.with_models_only().judges)
 
     async def after_canary(self, models: ModelClient) -> Self:
-        gates = {name: await gate.after_canary(models) for name, gate in self.questions.items()}
+        gates = {
+            name: await gate.after_canary(models, self.workspace) for name, gate in self.questions.items()
+        }
         return replace(self, questions=gates)
 
 

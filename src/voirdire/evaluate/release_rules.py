@@ -63,7 +63,7 @@ def _broken_rules(
         if obstacle[0] != "unscored" or change or result.at_least is not None:
             yield "unchecked", f"{subject} could not be checked. {obstacle[1]}"
         return
-    if change and comparison and change.obstacle:
+    if change and comparison and change.obstacle not in (None, "shift"):
         why = " ".join(change.reasons)
         yield "unchecked", f"{subject} could not be compared with {comparison.before}. {why}"
     elif change and comparison and change.decision == "worse":

@@ -18,6 +18,7 @@ from voirdire.errors import InputError, StoppedError
 from voirdire.evaluate.cluster import open_models
 from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
 from voirdire.evaluate.new_calls import without_needless_canaries
+from voirdire.evaluate.recorded_ids import with_known_transcripts
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.scorer import Scorer
 from voirdire.evaluate.simulation_summary import SimulationSummary
@@ -166,7 +167,7 @@ async def score_run(
     """Score and store. `models` is open already, so that a simulation's calls share its budget."""
     release = UNTAGGED if job.release is None else job.release
     folder = release_folder(gated.workspace, release)
-    gated, conversations = await without_needless_canaries(gated, conversations)
+    gated, conversations = await without_needless_canaries(with_known_transcripts(gated), conversations)
     gated = await gated.after_canary(models)
     tallier = Tallier(gated, simulated=job.simulation is not None)
     simulated: dict[str, Scored] = {}

@@ -12,6 +12,7 @@ from voirdire.evaluate.judge_result import JudgeResult, certified_accuracy
 from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.question.summarising import summarise_question
 from voirdire.evaluate.question.tally import QuestionTally
+from voirdire.evaluate.question.words import audit_command
 from voirdire.evaluate.scored import CELL_MEANINGS, cell_of
 from voirdire.evaluate.summary import Criterion, JudgeError, Notice, Provenance, RunKind, RunSummary, Turns
 from voirdire.evaluate.tally import Tally
@@ -30,6 +31,7 @@ async def summarise(
     *,
     release: str,
     kind: RunKind = "logs",
+    served: bool = False,
     complete: bool = True,
     sample: float = 1.0,
     usage: Mapping[str, Usage] | None = None,
@@ -44,7 +46,8 @@ async def summarise(
     detectors = [_result(tally, "diagnose", judge, suite) for judge in suite.diagnoses]
     everywhere = suite.definition.first_failure_on == "all" or not suite.questions[RESOLVED].judges
     errors = sorted(tally.errors.items(), key=lambda entry: (-entry[1], entry[0]))[:_MOST_ERRORS_KEPT]
-    warnings = [*warnings, *_question_notices(suite, questions), *_run_notices(tally, suite)]
+    shifts = _shift_notices(suite.name, None if served else release, kind, questions)
+    warnings = [*warnings, *shifts, *_question_notices(suite, questions), *_run_notices(tally, suite)]
     return RunSummary(
         release=release,
         suite=suite.name,
@@ -84,10 +87,27 @@ def _question_notices(suite: GatedSuite, questions: Mapping[str, QuestionResult]
         if result.gold and not gate.gold and not gate.candidates:
             text = f"There is no gold set named '{result.gold}', so the checks{about} are not measured."
             yield Notice("no_gold", text)
-        if result.judge and not result.withdrawn and result.correction.method is None:
+        if (
+            result.judge
+            and not result.withdrawn
+            and result.correction.method is None
+            and not result.has_shifted
+        ):
             measure = "score" if result.on_scale else "precision"
             text = f"nothing shows that {result.judge.name}'s {measure}{about} holds here."
             yield Notice("unverified", f"With no corrected rate, {text}")
+
+
+def _shift_notices(
+    suite: str, release: str | None, kind: RunKind, questions: Mapping[str, QuestionResult]
+) -> Iterator[Notice]:
+    for name, result in questions.items():
+        if result.shift and result.needs_labels:
+            about = "" if name == RESOLVED else f" for '{name}'"
+            remedy = f"To get one, label a sample: {audit_command(suite, release, name, for_rate=True)}"
+            if kind == "simulation":
+                remedy = "Simulations of the same scenarios are still compared."
+            yield Notice("shift", f"{result.shift.note} So there is no corrected rate{about}. {remedy}")
 
 
 def _run_notices(tally: Tally, suite: GatedSuite) -> Iterator[Notice]:

@@ -20,7 +20,15 @@ UNTAGGED = "untagged"
 
 RunKind = Literal["logs", "simulation"]
 NoticeCode = Literal[
-    "skipped", "no_gold", "unverified", "reconstructed", "shortened", "policy", "simulation", "served"
+    "skipped",
+    "no_gold",
+    "unverified",
+    "reconstructed",
+    "shortened",
+    "policy",
+    "simulation",
+    "served",
+    "shift",
 ]
 
 

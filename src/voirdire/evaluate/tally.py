@@ -5,9 +5,11 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from voirdire.calibrate.requests import RequestSample
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.gated_suite import GatedSuite
 from voirdire.evaluate.question.answer import Answer
+from voirdire.evaluate.question.own_labels import OwnLabels
 from voirdire.evaluate.question.tally import QuestionTallier, QuestionTally, Traits
 from voirdire.evaluate.scored import Scored, is_high
 from voirdire.verdicts import Outcome, Value, Verdict
@@ -36,6 +38,7 @@ class Tally:
     errors: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By judge and reason."""
     flags: Counter[str] = field(default_factory=Counter)
+    requests: RequestSample = field(default_factory=RequestSample)
 
     def said(self, part: str, judge: str, question: str | None = None) -> Counter[Outcome]:
         """A judge's verdicts on one question, or on any."""
@@ -72,11 +75,17 @@ class Tallier:
 
     def __init__(self, suite: GatedSuite, *, simulated: bool = False) -> None:
         self._questions = {
-            name: QuestionTallier(gate, simulated=simulated) for name, gate in suite.questions.items()
+            name: QuestionTallier(gate, OwnLabels(gate, suite.workspace, simulated=simulated))
+            for name, gate in suite.questions.items()
         }
         self.tally = Tally({name: each.tally for name, each in self._questions.items()})
         self._good_turn_score = suite.definition.good_turn_score
         self._simulated = simulated
+
+    def reads(self, conversation_id: str) -> bool:
+        """Whether `add` needs this conversation's messages."""
+        is_labelled = any(conversation_id in each.labels for each in self._questions.values())
+        return is_labelled or self.tally.requests.wants(conversation_id)
 
     def add(self, conversation: Conversation, scored: Scored, *, leave_out: Container[str] = ()) -> None:
         """`leave_out` names the questions in whose rates this conversation is not."""
@@ -88,6 +97,7 @@ class Tallier:
             failure.verdict.at_turn if failure else None,
         )
         tally.conversations += 1
+        tally.requests.add(conversation)
         for question, tallier in self._questions.items():
             if question not in leave_out:
                 answers = scored.answers(question)

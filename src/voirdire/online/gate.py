@@ -7,6 +7,7 @@ from dataclasses import replace
 from voirdire.calibrate.gate import Objection
 from voirdire.errors import StoppedError, VoirdireError
 from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
+from voirdire.evaluate.recorded_ids import with_known_transcripts
 from voirdire.llm.client import ModelClient
 from voirdire.online.rules import Rules
 from voirdire.workspace import Workspace
@@ -28,7 +29,7 @@ class LiveGate:
         self._canary: tuple[object, dict[tuple[str, str], Objection]] = (None, {})
         self.problem: str | None = None
         """Why the suite cannot be loaded now. Judges wait meanwhile, and the last checks go on."""
-        self._use(load_gated_suite(suite, workspace))
+        self._use(self._load())
 
     def refresh(self) -> None:
         now = time.time()
@@ -39,7 +40,7 @@ class LiveGate:
         if files != earlier or now >= self._next_reload:
             self._files = files
             try:
-                self._use(load_gated_suite(self._suite, self._workspace))
+                self._use(self._load())
                 self.problem = None
             except VoirdireError as error:
                 self.problem = str(error)
@@ -62,6 +63,9 @@ class LiveGate:
                 raise StoppedError(alarm.text)
         self._canary = (occasion, alarms)
         self._use(self._loaded)
+
+    def _load(self) -> GatedSuite:
+        return with_known_transcripts(load_gated_suite(self._suite, self._workspace))
 
     def _use(self, gated: GatedSuite) -> None:
         self._loaded = gated

@@ -91,14 +91,13 @@ def overview(
 ) -> tuple[RunSummary, Traffic]:
     """The summary is of the sample that the judges have read. `keep` is given each conversation in it."""
     gated, results = rules.suite, Results(database)
-    labelled = {item for gate in gated.questions.values() if gate.gold for item in gate.gold.items}
     tallier, counter = Tallier(gated), _TrafficCounter(rules)
     database.execute("BEGIN")  # one snapshot, while the worker goes on writing
     with database:
         for row in results.between(window.since, window.until):
             outdated, scored = rules.drop_outdated(row.result), row.result.scored
             if counter.add(row, outdated):
-                is_needed = keep or row.id in labelled
+                is_needed = keep or tallier.reads(row.id)
                 conversation = results.conversation(row.id) if is_needed else Conversation(row.id, ())
                 tallier.add(conversation, scored, leave_out=outdated)
                 if keep:
@@ -116,7 +115,9 @@ def overview(
         *warnings_about(traffic.caveats),
     ]
     release = f"live, {traffic.since:%Y-%m-%d %H:%M} to {traffic.until:%Y-%m-%d %H:%M} UTC"
-    summary = run_blocking(summarise(tallier.tally, gated, release=release, sample=sample, warnings=warnings))
+    summary = run_blocking(
+        summarise(tallier.tally, gated, release=release, served=True, sample=sample, warnings=warnings)
+    )
     return summary, traffic
 
 

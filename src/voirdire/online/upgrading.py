@@ -30,7 +30,9 @@ async def upgrade_results(database: sqlite3.Connection, rules: Rules) -> None:
                 result = row.result
                 if result.suite != unchanged and result.whole:
                     again = Answer()
-                    await checks.fill([again], Asking(results.conversation(row.id), context), judges=False)
+                    await checks.fill(
+                        [again], Asking(results.conversation(row.id), context, {}), judges=False
+                    )
                     result.scored.check, result.scored.check_errors = again.check, again.check_errors
                 result.scorers = Scorers(
                     checks={RESOLVED: rules.scorers.checks[RESOLVED]},

@@ -15,7 +15,7 @@ from voirdire.stats.repeats import paired_difference
 from voirdire.stats.significance import p_value_of
 
 Decision = Literal["better", "worse", "cannot tell"]
-Obstacle = Literal["stopped", "outage", "unscored", "scorers_differ", "scored_share_moved"]
+Obstacle = Literal["stopped", "outage", "unscored", "scorers_differ", "scored_share_moved", "shift"]
 
 
 class QuestionChange(Struct, frozen=True, kw_only=True):
@@ -32,6 +32,8 @@ class QuestionChange(Struct, frozen=True, kw_only=True):
     """One-sided, towards the side that the difference is on, before any correction."""
     obstacle: Obstacle | None = None
     """Why the two could not be compared."""
+    unverified: bool = False
+    """Traffic has shifted from the gold set, so nothing shows how well the scorer does on either run."""
     figure: str = "rate"
     """What the rates are: `rate` for a share of passes, or its name on a scale, such as a mean rating."""
     is_rating: bool = False
@@ -106,6 +108,34 @@ def _on_scale(old: QuestionResult, new: QuestionResult) -> QuestionChange:
 
 def change_between(old: QuestionResult, new: QuestionResult) -> QuestionChange:
     """For two sound results. The decision is left open, since it depends on what else is tested."""
+    if old.had_other_traffic(new):
+        return _across_traffic(old, new)
+    if not (old.has_shifted or new.has_shifted):
+        return _on_like_traffic(old, new)
+    change = _on_like_traffic(
+        old, replace(new, on_scale=new.on_scale and replace(new.on_scale, confusion=None))
+    )
+    if change.corrected or change.obstacle:
+        return change
+    doubt = "This is unverified: the runs are like each other, and unlike the gold set."
+    return replace(change, unverified=True, reasons=[*change.reasons, doubt])
+
+
+def _across_traffic(old: QuestionResult, new: QuestionResult) -> QuestionChange:
+    why = "The users of the two runs asked for different things."
+    mix = f"{why} So a change may come from the traffic, and not from the release."
+    before, after = old.corrected_rate, new.corrected_rate
+    if before and after and not before.note and not after.note:
+        return _of_own_rates(
+            before, after, "Each rate is corrected with labels on traffic like its own.", mix
+        )
+    if old.on_scale and old.correction.method == new.correction.method == "ppi":
+        change = _on_scale(old, new)
+        return replace(change, reasons=[*change.reasons, mix])
+    return not_comparable(old, new, "shift", why, "For the labels that settle it, see: voirdire status")
+
+
+def _on_like_traffic(old: QuestionResult, new: QuestionResult) -> QuestionChange:
     if old.on_scale or new.on_scale:
         return _on_scale(old, new)
     if old.corrected_rate and new.corrected_rate and old.correction.method == new.correction.method == "ppi":
@@ -122,6 +152,7 @@ def change_between(old: QuestionResult, new: QuestionResult) -> QuestionChange:
 def corrected_as(latest: QuestionResult, result: QuestionResult) -> Estimate | None:
     """An earlier result's corrected rate, with today's error rates where it took them from the gold set."""
     now, is_alike = latest.correction, result.basis.fingerprint == latest.basis.fingerprint
+    is_alike = is_alike and not result.had_other_traffic(latest)
     if is_alike and result.correction.method == "rogan-gladen" and now.sensitivity and now.specificity:
         return rogan_gladen(result.basis.passed, sensitivity=now.sensitivity, specificity=now.specificity)
     return result.corrected_rate

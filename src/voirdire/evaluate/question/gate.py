@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from msgspec import structs
 
 from voirdire.calibrate.canary import canary_alarm
+from voirdire.calibrate.canary_memory import remember
 from voirdire.calibrate.gate import Objection, Ruling
 from voirdire.calibrate.policy import Policy
 from voirdire.conversations.model import Conversation
@@ -17,6 +18,7 @@ from voirdire.judges.base import Context, Judge, ask, overall
 from voirdire.llm.client import ModelClient
 from voirdire.questions import Question
 from voirdire.verdicts import Verdict
+from voirdire.workspace import Workspace
 
 
 class Admitted(NamedTuple):
@@ -94,9 +96,9 @@ class QuestionGate:
     def has_canary(self) -> bool:
         """Only a judge that calls out, or may, can change while its fingerprint stays the same."""
         judge = self.admitted.judge if self.admitted else None
-        return bool(self.policy.canary_items and judge and (judge.calls_model or judge.is_billed_elsewhere))
+        return bool(self.policy.canary_items and judge and judge.may_cost)
 
-    async def after_canary(self, models: ModelClient) -> Self:
+    async def after_canary(self, models: ModelClient, workspace: Workspace) -> Self:
         """Bars each judge in turn that fails the canary, if the policy has one."""
         if not (self.has_canary and self.gold and self.admitted):
             return self
@@ -104,7 +106,8 @@ class QuestionGate:
         if judge.is_check or certificate is None:
             return self
         alarm = await canary_alarm(judge, certificate, self.gold, self.policy, models)
-        return await self.barring(judge.name, alarm).after_canary(models) if alarm else self
+        remember(alarm, certificate, workspace)
+        return await self.barring(judge.name, alarm).after_canary(models, workspace) if alarm else self
 
 
 class _OnEachTurn(Judge):

@@ -1,4 +1,4 @@
-"""A question's corrected rate in a run, and whether its judge's certificate transfers to that run."""
+"""A question's corrected rate in a run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from voirdire.calibrate.counting import group_table
-from voirdire.calibrate.gate import Objection
 from voirdire.calibrate.rules import SOURCE_WORDS
-from voirdire.evaluate.question.gate import Admitted, QuestionGate
+from voirdire.evaluate.question.gate import Admitted
 from voirdire.evaluate.question.gold_answers import GoldAnswers
 from voirdire.evaluate.question.pool_rate import corrected_by_queues
 from voirdire.evaluate.question.result import Correction
 from voirdire.evaluate.question.tally import QuestionTally
-from voirdire.evaluate.question.words import outcome_name
 from voirdire.judges.base import Judge
 from voirdire.stats.bounds import Proportion
-from voirdire.stats.correction import lowest_base_rate, prediction_powered, rogan_gladen
+from voirdire.stats.correction import prediction_powered, rogan_gladen
 from voirdire.stats.estimate import Estimate
 
 _FEWEST_LABELS_FOR_PPI = 30
 TAIL_FOR_A_FAIR_SAMPLE = 0.0005
 TAIL_FOR_THE_UNSCORED_SHARE = 0.025
+
+WITHHELD = Correction(None, "No correction: traffic has shifted, so the gold set's error rates may not hold.")
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,10 @@ class Chain:
 
 
 def corrected_rate(
-    tally: QuestionTally, chain: Chain, gold: GoldAnswers
+    tally: QuestionTally, chain: Chain, gold: GoldAnswers, *, has_shifted: bool
 ) -> tuple[Estimate | None, Correction]:
     """From labels on a random sample of this run if there are enough, else from the gold's error rates."""
-    from_error_rates, correction = _rogan_gladen(tally, chain, gold)
+    from_error_rates, correction = (None, WITHHELD) if has_shifted else _rogan_gladen(tally, chain, gold)
     labelled = tally.share(lambda p: p.passes, lambda p: p.label is not None)
     # The interval takes labels as independent, which those on the turns of one conversation are not.
     if labelled.count < _FEWEST_LABELS_FOR_PPI or tally.has_several_labels_in_a_conversation():
@@ -114,27 +114,6 @@ def _rogan_gladen(
 
 def _refusal(cause: str) -> tuple[None, Correction]:
     return None, Correction(None, f"No correction: {cause}.")
-
-
-def base_rate_objection(rate: Estimate | None, gate: QuestionGate) -> Objection | None:
-    """Why the admitted judge's precision would not hold where the certified class is as rare as here."""
-    limits, rung = rate.limits() if rate else None, gate.admitted.ruling.rung if gate.admitted else None
-    if limits is None or rung is None or gate.policy.standard != "floor":
-        return None
-    floor, certified = gate.policy.precision_floor, gate.question.certified_class
-    lowest = lowest_base_rate(
-        floor,
-        sensitivity=rung.counts.recall.value or 0,
-        false_positive_rate=rung.counts.false_positive_rate.value or 0,
-    )
-    most = limits[2] if certified == "pass" else 1 - limits[1]
-    if lowest is None or most >= lowest:
-        return None
-    return Objection(
-        "no_transfer",
-        f"Its certificate does not transfer: its precision reaches {floor:g} only where {lowest:.1%} or more"
-        f" are truly '{outcome_name(gate.name, certified)}', and here at most {most:.1%} are.",
-    )
 
 
 def outside(share: Proportion, others: Sequence[Proportion], tail: float) -> bool:

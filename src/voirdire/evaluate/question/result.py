@@ -4,13 +4,18 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from voirdire.calibrate.gate import Objection, ObjectionCode
+from voirdire.calibrate.gate import Objection, ObjectionCode, Ruling
+from voirdire.calibrate.requests import RequestProfile
+from voirdire.calibrate.shift import Shift
 from voirdire.evaluate.judge_result import JudgeResult
 from voirdire.evaluate.question.distribution import Distribution
 from voirdire.scales.yes_no import Class
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.estimate import Estimate
+from voirdire.stats.transfer import PrecisionRange, State
 from voirdire.verdicts import RESOLVED, Level
+
+_MOST_SEPARATION_BETWEEN_LIKE_RUNS = 0.07
 
 
 class GateEntry(Struct, frozen=True):
@@ -19,6 +24,20 @@ class GateEntry(Struct, frozen=True):
     reasons: list[str]
     objections: list[ObjectionCode] = []
     """The code of each reason of a judge that was not admitted."""
+
+    @classmethod
+    def of(cls, ruling: Ruling) -> "GateEntry":
+        return cls(ruling.judge, ruling.admitted, ruling.reasons, [each.code for each in ruling.objections])
+
+
+class Transfer(Struct, frozen=True):
+    """Whether the judge's precision reaches the floor on this run."""
+
+    state: State
+    note: str
+    precision: PrecisionRange | None = None
+    labels: int = 0
+    """On the run's own verdicts, where it rests on those."""
 
 
 class Correction(Struct, frozen=True):
@@ -88,6 +107,32 @@ class QuestionResult(Struct, frozen=True, kw_only=True):
     gold_digest: str | None = None
     on_scale: Distribution | None = None
     """For ratings and classes, in place of the passes and their rates, which are 0 and undefined."""
+    shift: Shift | None = None
+    """None where there is no gold set."""
+    transfer: Transfer | None = None
+    requests: RequestProfile | None = None
+
+    @property
+    def has_shifted(self) -> bool:
+        return self.shift is not None and self.shift.state == "shifted"
+
+    @property
+    def needs_labels(self) -> bool:
+        """A shift has left it without a correction."""
+        return self.has_shifted and self.correction.method is None
+
+    def had_other_traffic(self, other: "QuestionResult") -> bool:
+        """Whether the two runs' users asked for different things, and no one gold set stands for both."""
+        if not (self.shift and other.shift and self.requests and other.requests):
+            return False
+        is_paired = bool(self.basis.scenarios and other.basis.scenarios)
+        if is_paired or not (self.has_shifted or other.has_shifted or self.gold != other.gold):
+            return False
+        # The classifier sees a smaller difference than the profiles do.
+        ours, theirs = self.shift.separation, other.shift.separation
+        one_shifted = self.has_shifted != other.has_shifted and self.gold_digest == other.gold_digest
+        gap = abs(ours - theirs) if one_shifted and ours and theirs else 0
+        return gap > _MOST_SEPARATION_BETWEEN_LIKE_RUNS or not self.requests.is_like(other.requests)
 
     @property
     def is_gated(self) -> bool:

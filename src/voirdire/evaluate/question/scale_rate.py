@@ -10,7 +10,12 @@ from msgspec.structs import replace
 from voirdire.calibrate.certificate import Certificate
 from voirdire.evaluate.question.distribution import Distribution, Figure, worth_of
 from voirdire.evaluate.question.gate import QuestionGate
-from voirdire.evaluate.question.rate import TAIL_FOR_A_FAIR_SAMPLE, TAIL_FOR_THE_UNSCORED_SHARE, outside
+from voirdire.evaluate.question.rate import (
+    TAIL_FOR_A_FAIR_SAMPLE,
+    TAIL_FOR_THE_UNSCORED_SHARE,
+    WITHHELD,
+    outside,
+)
 from voirdire.evaluate.question.result import Correction
 from voirdire.evaluate.question.tally import Profile, QuestionTally
 from voirdire.scales.base import Scale
@@ -26,7 +31,7 @@ class _Corrected(NamedTuple):
 
 
 def distribution_of(
-    tally: QuestionTally, gate: QuestionGate, *, refusal: Correction | None
+    tally: QuestionTally, gate: QuestionGate, *, refusal: Correction | None, has_shifted: bool
 ) -> tuple[Distribution, Correction]:
     """From labels on a random sample of this run if there are enough, else from the judge's certificate."""
     scale = gate.question.scale
@@ -36,6 +41,8 @@ def distribution_of(
     table = None
     if refusal or not certificate or not answers.total:
         found = _Corrected(None, (), refusal or Correction(None, "No correction: nothing was scored."))
+    elif has_shifted:
+        found = _from_labels(tally, scale, answers, worth) or _Corrected(None, (), WITHHELD)
     else:
         table = _mistakes(certificate, tally)
         found = _from_labels(tally, scale, answers, worth) or _transferred(table, answers, worth, certificate)

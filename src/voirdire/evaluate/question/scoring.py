@@ -1,6 +1,7 @@
 """Answer one question about one conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,23 +12,46 @@ from voirdire.evaluate.question.answer import Answer, Said
 from voirdire.evaluate.question.gate import Admitted, QuestionGate
 from voirdire.judges.base import Context, Judge, ask
 from voirdire.judges.lining_up import verdicts_at
+from voirdire.tables.cells import id_key
 from voirdire.verdicts import Verdict
+
+
+class Meant(NamedTuple):
+    """The conversation that an id stood for when a verdict was recorded under it."""
+
+    transcript_digest: str
+    stored_in: str
+
+
+MeantByJudge = Mapping[str, Mapping[str, Meant]]
+"""For each judge that goes by id, by id."""
 
 
 class Asking:
     """Asks each judge once about a conversation, however many questions it answers."""
 
-    __slots__ = ("_context", "_given", "conversation")
+    __slots__ = ("_context", "_given", "_meant", "conversation")
 
-    def __init__(self, conversation: Conversation, context: Context) -> None:
+    def __init__(self, conversation: Conversation, context: Context, meant: MeantByJudge) -> None:
+        self._meant = meant
         self.conversation = conversation
         self._context = context
         self._given: dict[Judge, Sequence[Verdict]] = {}
 
     async def __call__(self, judge: Judge) -> Sequence[Verdict]:
         if judge not in self._given:
-            self._given[judge] = await ask(judge, self.conversation, self._context)
+            refusal = self._if_the_id_meant_another(judge) if self._meant else None
+            self._given[judge] = refusal or await ask(judge, self.conversation, self._context)
         return self._given[judge]
+
+    def _if_the_id_meant_another(self, judge: Judge) -> Sequence[Verdict] | None:
+        meant = self._meant.get(judge.name, {}).get(id_key(self.conversation.id))
+        if meant is None or meant.transcript_digest == self.conversation.transcript_digest():
+            return None
+        cause = (
+            f"The verdict with this id was recorded on another conversation, which is in {meant.stored_in}."
+        )
+        return (Verdict("error", f"{cause} Record verdicts on these conversations, under new ids."),)
 
 
 class QuestionScorer:

@@ -3,15 +3,18 @@
 from msgspec.structs import replace
 
 from voirdire.calibrate.gate import Objection
+from voirdire.calibrate.requests import RequestProfile
 from voirdire.encoding import digest
 from voirdire.evaluate.judge_result import JudgeResult, certified_accuracy
 from voirdire.evaluate.question.answer import is_success
 from voirdire.evaluate.question.gate import QuestionGate
 from voirdire.evaluate.question.gold_answers import GoldAnswers
-from voirdire.evaluate.question.rate import Chain, base_rate_objection, corrected_rate
+from voirdire.evaluate.question.rate import Chain, corrected_rate
 from voirdire.evaluate.question.result import Basis, Correction, GateEntry, QuestionResult
 from voirdire.evaluate.question.scale_rate import distribution_of
+from voirdire.evaluate.question.shift import shift_from_gold, with_fair_labels
 from voirdire.evaluate.question.tally import QuestionTally
+from voirdire.evaluate.question.transfer import transfer_to
 from voirdire.evaluate.tally import Tally
 from voirdire.judges.base import Context, Judge
 from voirdire.llm.client import ModelClient
@@ -45,16 +48,25 @@ async def summarise_question(run: Tally, gate: QuestionGate, workspace: Workspac
     chain = Chain(admitted, gate.checks if gold.checks_are_measured or not admitted else [])
     yes_or_no, on_scale = gate.question.scale == YES_NO, None
     rate, correction = None, Correction(None, "No correction: nothing was allowed to score.")
+    shift = shift_from_gold(run.requests, gate, workspace)
+    has_shifted = shift is not None and shift.state == "shifted"
+    tally = with_fair_labels(tally, run.requests, has_shifted=has_shifted)
     if yes_or_no:
-        rate, correction = corrected_rate(chain.applied_to(tally), chain, gold)
-    withdrawn = withdrawn or base_rate_objection(rate, gate)
+        rate, correction = corrected_rate(chain.applied_to(tally), chain, gold, has_shifted=has_shifted)
     if outage := _outage(judge, gate) if admitted else None:
         rate, correction = None, Correction(None, outage)
+    transfer = transfer_to(tally, gate, rate, has_shifted=has_shifted) if admitted else None
+    if transfer and transfer.state == "fails":
+        withdrawn = Objection("no_transfer", transfer.note)
 
     counted = tally.checks_alone() if withdrawn else tally
     if not yes_or_no:
         refusal = correction if outage or not admitted else None
-        on_scale, correction = distribution_of(chain.applied_to(tally), gate, refusal=refusal)
+        on_scale, correction = distribution_of(
+            chain.applied_to(tally), gate, refusal=refusal, has_shifted=has_shifted
+        )
+    if shift and shift.state == "unchecked" and correction.method not in (None, "ppi"):
+        correction = replace(correction, note=f"{correction.note} {shift.note}")
     scored, total = counted.share(lambda p: p.passes, lambda p: p.scored), counted.count()
     unscored, whole = total - scored.count, gate.question.level != "turn"
     scored_by = counted.histogram(lambda _, p: judge.name if judge and p.by_judge else p.checked_by)
@@ -67,10 +79,7 @@ async def summarise_question(run: Tally, gate: QuestionGate, workspace: Workspac
         open_range=(scored.successes / total, (scored.successes + unscored) / total) if total else None,
         corrected_rate=rate,
         correction=correction,
-        gate=[
-            GateEntry(each.judge, each.admitted, each.reasons, [found.code for found in each.objections])
-            for each in gate.rulings
-        ],
+        gate=[GateEntry.of(ruling) for ruling in gate.rulings],
         judge=judge,
         withdrawn=withdrawn.text if withdrawn else None,
         withdrawn_for=withdrawn.code if withdrawn else None,
@@ -87,6 +96,9 @@ async def summarise_question(run: Tally, gate: QuestionGate, workspace: Workspac
         at_least=gate.definition.at_least,
         gold=gate.definition.gold,
         gold_digest=gate.gold_digest,
+        shift=shift,
+        transfer=transfer,
+        requests=RequestProfile.of(run.requests) if shift else None,
     )
     if on_scale is None:
         return result

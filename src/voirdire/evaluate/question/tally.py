@@ -1,18 +1,17 @@
 """Count one question's answers in memory that does not grow with the run."""
 
-from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from voirdire.calibrate.certificate import outcome_key
-from voirdire.calibrate.measuring import fitted_on
+from voirdire.calibrate.requests import RequestSample
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.question.answer import Answer
 from voirdire.evaluate.question.gate import QuestionGate
-from voirdire.goldsets.model import Label
+from voirdire.evaluate.question.own_labels import Drawn, OwnLabel, OwnLabels
 from voirdire.scales.yes_no import YES_NO
 from voirdire.stats.bounds import Proportion
 from voirdire.verdicts import Outcome, Value
@@ -28,12 +27,14 @@ class Profile(NamedTuple):
     check: Outcome | None
     checked_by: str | None
     label: Outcome | None
-    """Where it is in the gold set's random sample."""
+    """Where it is in a random sample that was labelled."""
     reached_at: int | None
     value: Value | None = None
     """The judge's rating or class."""
     votes: tuple[Value, ...] = ()
     """In place of `label`, on those scales."""
+    drawn: Drawn | None = None
+    """Whose sample that is."""
 
     @property
     def passes(self) -> bool:
@@ -63,6 +64,9 @@ Profiles = tuple[tuple[Profile, int], ...]
 class QuestionTally:
     conversations: Counter[tuple[Traits, Profiles]] = field(default_factory=Counter)
     model_changes: set[str] = field(default_factory=set)
+    labelled_requests: dict[Drawn, RequestSample] = field(default_factory=lambda: defaultdict(RequestSample))
+    own_scores: dict[Drawn, list[float]] = field(default_factory=lambda: defaultdict(list))
+    """Of the judge's labelled verdicts, where they are of the kind that its certificate vouches for."""
 
     def __iter__(self) -> Iterator[tuple[Traits, Profile, int]]:
         """Each kind of answer, and how often it was given."""
@@ -111,7 +115,14 @@ class QuestionTally:
         return dict(sorted(groups.items()))
 
     def has_several_labels_in_a_conversation(self) -> bool:
-        return any(sum(n for p, n in profiles if p.label) > 1 for _, profiles in self.conversations)
+        """An audit draws each turn by itself, so its labels are independent wherever they fall."""
+        counts = (sum(n for p, n in each if p.label and p.drawn == "gold") for _, each in self.conversations)
+        return any(count > 1 for count in counts)
+
+    def without_labels(self, drawn: Drawn) -> "QuestionTally":
+        changed = self._changed(lambda p: p._replace(label=None, votes=()) if p.drawn == drawn else p)
+        changed.own_scores = {key: scores for key, scores in self.own_scores.items() if key != drawn}
+        return changed
 
     def checks_alone(self) -> "QuestionTally":
         return self._changed(lambda profile: profile._replace(outcome=profile.check, by_judge=False))
@@ -137,13 +148,15 @@ def _hits_and_size(profiles: Profiles, holds: Test, among: Test) -> tuple[int, i
 
 
 class QuestionTallier:
-    def __init__(self, gate: QuestionGate, *, simulated: bool) -> None:
+    def __init__(self, gate: QuestionGate, labels: OwnLabels) -> None:
         self.tally = QuestionTally()
-        self._sample = {} if simulated else _random_sample(gate)
-        self._on_scale = gate.question.scale != YES_NO
+        self.labels = labels
+        self._question = gate.question
 
     def add(self, conversation: Conversation, answers: Sequence[Answer], traits: Traits) -> None:
-        labels = self._labels_of(conversation) if conversation.id in self._sample else None
+        labels = self.labels.on(conversation) if conversation.id in self.labels else None
+        if labels:
+            self._note_labels(conversation, answers, labels)
         if len(answers) == 1:
             profiles: Profiles = ((self._profile(answers[0], labels), 1),)
         else:
@@ -151,8 +164,9 @@ class QuestionTallier:
             profiles = tuple(sorted(alike.items(), key=hash))
         self.tally.conversations[traits, profiles] += 1
 
-    def _profile(self, answer: Answer, labels: Mapping[int | None, Label] | None) -> Profile:
-        label = labels.get(answer.turn) if labels else None
+    def _profile(self, answer: Answer, labels: Mapping[int | None, OwnLabel] | None) -> Profile:
+        own = labels.get(answer.turn) if labels else None
+        label, drawn = own if own and own.drawn != "verdict" else (None, None)
         said, judge, check = answer.said, answer.judge, answer.check
         if answer.model_change:
             self.tally.model_changes.add(answer.model_change)
@@ -165,42 +179,16 @@ class QuestionTallier:
             label.answer if label else None,
             judge.verdict.at_turn if judge and judge.verdict.outcome == "pass" else None,
             judge.verdict.value if judge else None,
-            tuple(sorted(label.deciding)) if label and self._on_scale else (),
+            tuple(sorted(label.deciding)) if label and self._question.scale != YES_NO else (),
+            drawn,
         )
 
-    def _labels_of(self, conversation: Conversation) -> dict[int | None, Label]:
-        """An id can be reused, so the transcript must be the one that was labelled."""
-        labels = self._sample[conversation.id]
-        labelled = labels[0].item.conversation
-        if labelled is None or labelled.messages != conversation.messages:
-            return {}
-        return {label.turn: label for label in labels}
-
-
-def _labelled_in_order(gate: QuestionGate) -> Container[str]:
-    """The start of a single queue of all that a judge answered is a random sample of its pool too."""
-    certificate = gate.admitted.ruling.certificate if gate.admitted else None
-    if (
-        certificate
-        and (walk := certificate.evidence.walk)
-        and len({claim.queue for claim in walk.claims}) == 1
-    ):
-        return certificate.values
-    return ()
-
-
-def _random_sample(gate: QuestionGate) -> Mapping[str, list[Label]]:
-    """By item, the labels that may count as a sample of a run."""
-    sample: dict[str, list[Label]] = {}
-    if gate.gold is None:
-        return sample
-    has_learned = fitted_on(gate.admitted.judge, gate.gold) if gate.admitted else lambda item: False
-    in_order = _labelled_in_order(gate)
-    for label in gate.gold.labels(gate.name):
-        if (
-            (label.item.selection == "random" or outcome_key(label.item.id, label.turn) in in_order)
-            and label.sources.issubset(gate.policy.label_sources)
-            and not has_learned(label.item)
-        ):
-            sample.setdefault(label.item.id, []).append(label)
-    return sample
+    def _note_labels(
+        self, conversation: Conversation, answers: Sequence[Answer], labels: Mapping[int | None, OwnLabel]
+    ) -> None:
+        for drawn in {each.drawn for each in labels.values()}:
+            self.tally.labelled_requests[drawn].add(conversation)
+        for answer in answers:
+            said, own = answer.judge.verdict.given if answer.judge else None, labels.get(answer.turn)
+            if own and said is not None and self._question.vouches_for(said):
+                self.tally.own_scores[own.drawn].append(self._question.scale.score(said, own.label.deciding))

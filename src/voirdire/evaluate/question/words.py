@@ -47,6 +47,12 @@ def certify_command(judges: Sequence[str], gold: str, question: str) -> str:
     return f"voirdire certify {shlex.join(judges)} --gold {shlex.quote(gold)}{question_option(question)}"
 
 
+def audit_command(suite: str, release: str | None, question: str, *, for_rate: bool) -> str:
+    """With no release, on the traffic that the suite served."""
+    source = ["--served", suite] if release is None else ["--release", release, "--suite", suite]
+    return f"voirdire audit {shlex.join(source)}{question_option(question)}{' --for-rate' * for_rate}"
+
+
 def scorers(result: QuestionResult) -> list[Scorer]:
     """From the run itself, whatever the certificates say today."""
     found = []

@@ -45,7 +45,7 @@ def test_the_request_after_a_greeting_counts():
 
 
 def test_numbers_codes_and_months_are_no_words():
-    assert words_of("Order A1234 of 3 March, état 退款") == {"order", "of", "état", "退", "款"}
+    assert words_of("Order AB-1234 of 3 March, état 退款") == {"order", "of", "état", "退", "款"}
 
 
 def test_a_replay_of_the_gold_set_under_new_ids_hides_nothing():
