@@ -68,6 +68,12 @@ def test_a_models_answer_outside_the_scale_is_an_error(llm):
     assert llm(lambda _: {"reason": "", "verdict": "7"}, TALK, definition)[0].outcome == "error"
 
 
+def test_several_votes_give_the_median_rating(llm):
+    answers = iter("514")
+    definition = "question: helpful\nscale: 1-5\nvotes: 3\nprompt: |\n  Rate it.\n"
+    assert llm(lambda _: {"reason": "", "verdict": next(answers)}, TALK, definition)[0].value == 4
+
+
 def test_a_model_rates_each_turn_without_seeing_the_later_ones(llm):
     definition = "question: helpful\nscale: 1-5\nlevel: turn\nprompt: |\n  Rate it.\n"
     found = llm(lambda it: {"reason": "", "verdict": "5" if "Done" in shown(it) else "2"}, TALK, definition)

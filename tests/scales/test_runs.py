@@ -5,12 +5,20 @@ import pytest
 
 import voirdire
 from support.builders import chat
+from support.coverage import TRIALS, at_most, seeded
 from support.endpoint import Endpoint
 from support.rated import TOPICS, label, traffic, write_judge, write_logs
+from support.serving import serving
+from support.simulating import receptionist, write_hotel
+from voirdire.conversations.plain import to_record
+from voirdire.encoding import to_builtins
 from voirdire.errors import InputError
+from voirdire.evaluate.question.distribution import Distribution
+from voirdire.evaluate.question.scale_change import _raw_shift
 from voirdire.goldsets.card import QuestionCard
 from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
+from voirdire.stats.means import Answers
 
 GOLD = traffic(300, generous=0.4)
 WORSE = {"stars": (0.3, 0.3, 0.2, 0.1, 0.1), "topics": (0.2, 0.3, 0.5), "generous": 0.4}
@@ -161,3 +169,58 @@ def test_turns_are_rated_with_the_conversation_as_the_unit(write):
     found = run(talks).questions["clear"]
     assert (found.on_scale.answers.total, found.correction.method) == (600, "ppi")
     assert found.on_scale.mean.raw.high - 3 == pytest.approx(1.98 * 2**0.5 / 150**0.5, rel=0.05)
+
+
+@pytest.mark.slow
+def test_the_service_gives_what_a_run_gives(suite, workspace, monkeypatch):
+    monkeypatch.delenv("VOIRDIRE_TOKEN", raising=False)
+    conversations = traffic(60, seed=1)
+    with serving(workspace, suite="s") as service:
+        service.send([to_record(each) for each in conversations], path="/v1/conversations")
+        summary, metrics = service.settled(), service.get("/metrics").body.decode()
+    helpful = run(conversations).questions["helpful"].on_scale
+    assert summary["questions"]["helpful"]["on_scale"] == to_builtins(helpful)
+    assert (
+        f'voirdire_question_mean{{part="value",question="helpful",rate="raw"}} {helpful.mean.raw.value}'
+        in metrics
+    )
+    assert 'voirdire_question_share{answer="billing"' in metrics
+
+
+def test_simulated_releases_are_compared_scenario_by_scenario(write):
+    for number in range(6):
+        write_hotel(write, f"booking-{number}", must_pass=True)
+    talks = [chat(f"Hi {n}", "Sure" + "!" * (n % 5), id=str(n)) for n in range(80)]
+    votes = [Vote(talk.id, "value", question="warm", value=int(talk.id) % 5 + 1) for talk in talks]
+    store_gold(
+        "mine", [Item(it.id, it.id, it) for it in talks], votes, questions={"warm": QuestionCard(scale="1-5")}
+    )
+    write("warmth.py", "def judge(talk):\n    return 1 + talk.messages[1].text.count('!')")
+    write("judges/j.yaml", "kind: python\nfunction: warmth:judge\nquestion: warm")
+    write(
+        "evaluate/hotel.yaml",
+        "resolution: {fallback: [booked]}\nquestions: {warm: {gold: mine, judges: [j]}}",
+    )
+    voirdire.certify("j", gold="mine")
+
+    def cheerful(messages, state):
+        return receptionist(messages, state) + "!!!!"
+
+    for release, agent in (("1", cheerful), ("2", receptionist)):
+        voirdire.simulate(agent=agent, release=release, repeats=2)
+    found = voirdire.compare_releases("1", "2")
+    assert found.questions["warm"].difference.value == pytest.approx(-4)
+    assert [(each.rule, each.question) for each in found.failures] == [("regression", "warm")]
+
+
+def test_with_nothing_changed_a_fall_in_the_mean_is_seldom_found():
+    random, shares = seeded(), [0.05, 0.05, 0.1, 0.3, 0.5]
+
+    def falls(counts):
+        old, new = (
+            Distribution(scale="1-5", answers=Answers(row), shares={}, mean=None) for row in counts.tolist()
+        )
+        change = _raw_shift(old, new, [1, 2, 3, 4, 5])
+        return change.difference.value < 0 and change.p_value < 0.025
+
+    assert fmean(map(falls, random.multinomial(100, shares, (TRIALS, 2)))) <= at_most(0.025)

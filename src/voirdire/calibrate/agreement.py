@@ -2,31 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from itertools import chain, combinations
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
 from msgspec import Struct, structs
 
+from voirdire.calibrate.rater_pairs import PairAgreement, answer_of, pair_agreements
 from voirdire.goldsets.model import GoldSet, Label, Source, Split, Vote
-from voirdire.scales.base import UNSURE, Scale
+from voirdire.scales.base import Scale
 from voirdire.scales.rating import MAX_POINTS
 from voirdire.scales.yes_no import YES_NO
 from voirdire.stats.agreement import chance_corrected, krippendorff_alpha
 from voirdire.stats.classification import ClassMetrics, class_metrics
 from voirdire.stats.estimate import Estimate
-from voirdire.stats.kappa import weighted_kappa
 from voirdire.verdicts import Value
-
-
-class PairAgreement(Struct, frozen=True):
-    raters: tuple[str, str]
-    items: int
-    """Those on which both gave a definite answer."""
-    agreement: float
-    cohen_kappa: Estimate
-    """On the answers, whichever failing turns were named. For ratings it has quadratic weights."""
 
 
 class RaterScore(Struct, frozen=True):
@@ -120,7 +110,7 @@ def rater_agreement(gold: GoldSet, question: str | None = None, split: Split = "
         intervals=intervals,
         note=intervals["krippendorff_alpha"].note,
         ceiling=class_metrics(_rows(everyone, 6)) if compared and yes_or_no else None,
-        pairs=_pairs(shared, scale),
+        pairs=pair_agreements(shared, scale),
         per_rater=_rater_scores(votes, tables, scores),
         score=fmean(chain.from_iterable(scores.values())) if scores else None,
         disputed=_disputes(shared, [vote for vote in gold.votes_on(question) if vote.adjudication]),
@@ -132,13 +122,8 @@ def _one_each(votes: Sequence[Vote]) -> tuple[Vote, ...]:
     return tuple({index if v.rater is None else v.rater: v for index, v in enumerate(votes)}.values())
 
 
-def _said(vote: Vote) -> tuple[Value, int]:
-    """Raters who name different failing turns disagree."""
-    return UNSURE if vote.given is None else vote.given, vote.at_turn or 0
-
-
 def _definite(label: Label) -> Counter[tuple[Value, int]]:
-    return Counter(_said(vote) for vote in label.votes if vote.answer != "unsure")
+    return Counter(answer_of(vote) for vote in label.votes if vote.answer != "unsure")
 
 
 def _answer_counts(labels: Sequence[Label], scale: Scale) -> list[list[int]]:
@@ -220,31 +205,6 @@ def _rater_scores(
     ]
 
 
-def _pairs(labels: Iterable[Label], scale: Scale) -> list[PairAgreement]:
-    place = {value: index for index, value in enumerate(scale.values)}
-    answers: dict[tuple[str, str], dict[str, list[tuple[int, int]]]] = defaultdict(lambda: defaultdict(list))
-    agreed: Counter[tuple[str, str]] = Counter()
-    for label in labels:
-        named = [(v.rater, _said(v)) for v in label.votes if v.rater and v.answer != "unsure"]
-        for (one, first), (other, second) in combinations(sorted(named), 2):
-            answers[one, other][label.item.group].append((place[first[0]], place[second[0]]))
-            agreed[one, other] += first == second
-
-    @cache  # A crowd has thousands of pairs, most with the same few small tables.
-    def kappa(groups: tuple[tuple[tuple[int, int], ...], ...]) -> Estimate:
-        first, second, group = zip(
-            *((*both, n) for n, each in enumerate(groups) for both in each), strict=True
-        )
-        return weighted_kappa(first, second, group, size=len(place), ordered=scale.ordered)
-
-    pairs = []
-    for raters in sorted(answers):
-        groups = tuple(sorted(tuple(sorted(each)) for each in answers[raters].values()))
-        items = sum(map(len, groups))
-        pairs.append(PairAgreement(raters, items, agreed[raters] / items, kappa(groups)))
-    return pairs
-
-
 def _lead(label: Label) -> float:
     """Of the commonest answer over the next, as a share of the votes."""
     counts = Counter(vote.given for vote in label.votes if vote.given is not None)
@@ -260,7 +220,7 @@ def _disputes(labels: Iterable[Label], adjudications: Iterable[Vote]) -> list[Di
         Dispute(
             item=label.item.id,
             turn=label.turn,
-            votes=[(vote.rater, _said(vote)[0]) for vote in label.votes],
+            votes=[(vote.rater, answer_of(vote)[0]) for vote in label.votes],
             label=label.given,
             adjudicated=(label.item.id, label.turn) in settled,
         )

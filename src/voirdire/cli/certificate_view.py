@@ -224,7 +224,8 @@ def _next_step(ranked: Sequence[Certificate], workspace: Workspace) -> str:
     if best.on_scale and best.decision != "certified":
         return f"voirdire gold show {shlex.quote(best.gold.name)} --question {shlex.quote(best.question)}"
     if best.on_scale:
-        return "voirdire run LOGS --suite NAME --release TAG"
+        suite = suite_that_lists(best.judge, best.gold.name, workspace, best.question)
+        return f"voirdire run LOGS --suite {shlex.quote(suite or 'NAME')} --release TAG"
     if best.question != RESOLVED:
         return f"voirdire explain {judge} {gold} --question {shlex.quote(best.question)}"
     if best.gold.split == "dev" or best.decision == "rejected":

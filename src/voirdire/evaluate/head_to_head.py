@@ -70,6 +70,7 @@ class PairJudge(NamedTuple):
     gold: GoldSet
     policy: Policy
     standing: str
+    workspace: Workspace
 
 
 class _Compared(NamedTuple):
@@ -98,7 +99,9 @@ def admit(name: str, gold_name: str | None, question: str | None, workspace: Wor
     if not ruling.admitted or not ruling.certificate:
         cause = f"'{name}' may not compare releases. {' '.join(ruling.reasons)}"
         raise InputError(cause, f"Certify it: {certify_command([name], gold.name, question)}")
-    return PairJudge(judge, ruling.certificate, gold, policy.for_question(question), " ".join(ruling.reasons))
+    return PairJudge(
+        judge, ruling.certificate, gold, policy.for_question(question), " ".join(ruling.reasons), workspace
+    )
 
 
 def head_to_head(
@@ -156,7 +159,7 @@ async def _compare(pairing: Pairing, admitted: PairJudge, models: ModelClient, l
             advance()
 
         async with models:
-            if await _needs_canary(pairing, admitted, models.workspace):
+            if await _needs_canary(pairing, admitted):
                 _stop_on(
                     await canary_alarm(judge, certificate, admitted.gold, admitted.policy, models), judge
                 )
@@ -164,12 +167,12 @@ async def _compare(pairing: Pairing, admitted: PairJudge, models: ModelClient, l
     return compared
 
 
-async def _needs_canary(pairing: Pairing, admitted: PairJudge, workspace: Workspace) -> bool:
+async def _needs_canary(pairing: Pairing, admitted: PairJudge) -> bool:
     """Only before a new call, since cached replies cannot have changed."""
     judge = admitted.judge
     if not (admitted.policy.canary_items and judge.calls_model):
         return False
-    async with ModelClient(workspace, dry_run=True) as models:
+    async with ModelClient(admitted.workspace, dry_run=True) as models:
         for matched in pairing:
             if not matched.is_one_conversation and not await is_cached(judge, matched.both, models):
                 return True
@@ -214,5 +217,7 @@ def _corrected(
     rate = transferred_win_rate(admitted.certificate.independent_confusion, raw)
     if rate.value is None:
         return None, Correction(None, f"No correction: {rate.note}. {advice} give one.")
-    how = f"Corrected with its mistakes on '{admitted.gold.name}', assuming that they favour neither release."
+    how = (
+        f"Corrected with its mistakes on '{admitted.gold.name}', if they carry over and favour neither side."
+    )
     return rate, Correction("confusion-matrix", f"{how} {advice} need no such assumption.")

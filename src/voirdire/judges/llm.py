@@ -217,9 +217,15 @@ def _verdict(asked: _Asked, replies: list[Reply], conversation: Conversation) ->
 
 
 def _majority(asked: _Asked, replies: list[Reply]) -> tuple[dict[str, Any], dict[str, float]]:
-    """A reply that more than half of the votes agree with, or else an abstention."""
+    """A reply that more than half of the votes agree with, or the median rating, or else an abstention."""
     counts = Counter(reply.value[asked.verdict] for reply in replies)
     shares = {word: count / len(replies) for word, count in counts.items()}
+    scale = asked.question.scale
+    rated = [
+        reply.value for value in scale.values for reply in replies if reply.value[asked.verdict] == str(value)
+    ]
+    if scale.ordered and 2 * len(rated) > len(replies):
+        return rated[(len(rated) - 1) // 2], shares
     for reply in replies:
         if shares[reply.value[asked.verdict]] > 0.5:
             return reply.value, shares

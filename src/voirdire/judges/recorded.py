@@ -1,5 +1,6 @@
 """Verdicts that were given elsewhere, so that any other tool's judge can be certified."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -109,6 +110,7 @@ def _read_verdicts(table: Table, id_column: str, reader: "_RowReader") -> dict[s
 
 
 def _number(cell: str) -> float | None:
+    cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
     try:
         return float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1)
     except ValueError:

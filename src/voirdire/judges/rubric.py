@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 from msgspec.structs import replace
 from pydantic import BeforeValidator, Field, model_validator
 
-from voirdire.concurrency import DEFAULT_CONCURRENCY, for_each
-from voirdire.conversations.model import Conversation, Message, Turn
-from voirdire.judges.base import Context, Judge, Origin, ask
+from voirdire.conversations.model import Conversation, Turn
+from voirdire.judges.base import Context, Judge, Origin
 from voirdire.judges.conditions import Condition
 from voirdire.judges.prompting import REASON, PromptedDefinition, PromptedJudge
+from voirdire.judges.turns import TurnByTurn
 from voirdire.judges.word_count import count_words
 from voirdire.llm.schemas import ReplySchema, Schema
 from voirdire.scales.yes_no import OUTCOMES, YES_OR_NO
@@ -110,11 +110,16 @@ class _Grader(PromptedJudge):
 
     def __init__(self, name: str, definition: RubricDefinition, prompt: str) -> None:
         self.asked = definition.asked
+        self.question = next(iter(self.asked))
         properties: dict[str, Schema] = {}
         for criterion in self.asked:
             properties |= {f"{criterion}_reason": REASON, f"{criterion}_verdict": YES_OR_NO}
         listed = "\n".join(f"- {criterion}: {question.strip()}" for criterion, question in self.asked.items())
         super().__init__(name, definition, f"{prompt}\n\n{listed}", ReplySchema(properties))
+
+    @property
+    def questions(self) -> tuple[str, ...]:
+        return tuple(self.asked)
 
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
         transcript = self.transcript.render(conversation)
@@ -140,8 +145,7 @@ class Rubric(Judge):
         self.calls_model = grader is not None
         self.is_check = grader is None
         self._criteria = definition.criteria
-        self._window = definition.window
-        self._grader = grader
+        self._grader = TurnByTurn(grader, definition.window) if grader else None
         self._rules = {name: _Rule(name, rule) for name, rule in self._criteria.items() if not rule.ask}
 
     @property
@@ -149,33 +153,16 @@ class Rubric(Judge):
         return tuple(self._criteria)
 
     def describe(self) -> Mapping[str, object]:
-        graded = {**self._grader.describe(), "window": self._window} if self._grader else {}
+        graded = self._grader.describe() if self._grader else {}
         return {"criteria": {name: each.describe() for name, each in self._criteria.items()}, **graded}
 
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
         turns = conversation.turns()
-        graded = await self._grade(self._grader, conversation, turns, context) if self._grader else {}
+        asked = await self._grader(conversation, context) if self._grader else ()
+        graded = {(verdict.turn, verdict.question): verdict for verdict in asked}
         return [
             self._rules[name](turn, conversation) if name in self._rules else graded[turn.number, name]
             for turn in turns
             if turn.has_reply
             for name in self._criteria
         ]
-
-    async def _grade(
-        self, grader: _Grader, conversation: Conversation, turns: list[Turn], context: Context
-    ) -> dict[tuple[int, str], Verdict]:
-        # The system prompt holds the policy that a reply must keep, so every window starts with it.
-        opening = conversation.messages[: conversation.turn_numbers().count(0)]
-        graded = {}
-
-        async def grade(turn: Turn) -> None:
-            window = turns[max(0, turn.number - 1 - self._window) : turn.number]
-            shown: list[Message] = [m for m in opening if m.role == "system" or window[0].number == 1]
-            shown += [message for earlier in window for message in earlier.messages]
-            for verdict in await ask(grader, Conversation(conversation.id, tuple(shown)), context):
-                for name in [verdict.question] if verdict.question else grader.asked:
-                    graded[turn.number, name] = replace(verdict, turn=turn.number, question=name)
-
-        await for_each((turn for turn in turns if turn.has_reply), grade, limit=DEFAULT_CONCURRENCY)
-        return graded

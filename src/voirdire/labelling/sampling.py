@@ -1,7 +1,7 @@
 """Draw conversations for people to label, and record how they were drawn."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -22,13 +22,13 @@ from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import Item, Selection, natural_group
 from voirdire.goldsets.pool import has_pool, place_of
 from voirdire.goldsets.storing import Changes, merge_items
+from voirdire.labelling.asked import check_pairs, on_card, question_on
 from voirdire.labelling.pooling import DEFAULT_POOL_SIZE, PoolRequest
 from voirdire.labelling.sampled import Drawn, Sampled
 from voirdire.labelling.sheets import sheet_paths, write_sheets
 from voirdire.llm.client import ModelClient
 from voirdire.progress import progress_bar
 from voirdire.questions import Question, default_question
-from voirdire.scales.base import Scale
 from voirdire.scales.kinds import chosen_scale
 from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.verdicts import RESOLVED
@@ -119,7 +119,7 @@ def sample_gold(
     if (least := min(1 if each is None else each for each in (size, pool_size))) < 1:
         raise InputError(f"the size is {least}.", "Give 1 or more.")
 
-    stated = _question_on(chosen_scale(scale, classes, pairwise), question, local)
+    stated = question_on(chosen_scale(scale, classes, pairwise), question, local)
     question = stated.name if stated else question
 
     def draw(most: int, place: Callable[[str], float], whole: bool) -> Drawn:
@@ -140,7 +140,7 @@ def sample_gold(
             seed=seed,
             more_logs=bool(logs is not None or release),
         )
-        _check_pairs(request.gold.questions[request.question], pool.items.values())
+        check_pairs(request.gold.questions[request.question], pool.items.values())
         if raters or overlap is not None:
             pool = pool.shared_among(raters, shared)
         models = ModelClient(
@@ -161,8 +161,8 @@ def sample_gold(
         size or DEFAULT_SIZE, lambda id: hash_fraction(id, purpose=f"sample {seed}"), question == RESOLVED
     )
     items = [Item(found.id, natural_group(found), found, selection) for found in drawn.conversations]
-    asked = stated or _on_card(local).get(question) or default_question(question)
-    _check_pairs(asked, items)
+    asked = stated or on_card(local).get(question) or default_question(question)
+    check_pairs(asked, items)
     asked = structs.replace(asked, certified_class=certify_class or asked.certified_class)
     added = _store(local, card, asked, items, _assigned(items, shared, raters, drawn.drawn_from))
     write_sheets(sheets, local, question)
@@ -178,36 +178,6 @@ def sample_gold(
         drawn.warnings,
         question,
     )
-
-
-def _on_card(local: LocalSet) -> dict[str, Question]:
-    card = local.card()
-    return {name: entry.question(name) for name, entry in card.questions.items()} if card else {}
-
-
-def _question_on(scale: Scale | None, name: str, local: LocalSet) -> Question | None:
-    if scale is None:
-        return None
-    known = _on_card(local)
-    if name == RESOLVED:  # It is always yes or no, so here it means that none was named.
-        name = next((each.name for each in known.values() if each.scale == scale), scale.default_question)
-    if name in known and known[name].scale != scale:
-        cause = f"already gives '{name}' the scale {known[name].scale}."
-        raise InputError(cause, "Name another --question.", file=local.card_file)
-    return known.get(name) or Question(name, scale=scale)
-
-
-def _check_pairs(question: Question, items: Iterable[Item]) -> None:
-    for item in items:
-        if item.conversation and bool(item.conversation.other) != question.scale.paired:
-            if question.scale.paired:
-                remedy = (
-                    "Give lines with conversation_a and conversation_b, as compare releases --pairs writes."
-                )
-                raise InputError(
-                    f"'{question.name}' compares two conversations, and '{item.id}' is one.", remedy
-                )
-            raise InputError(f"'{item.id}' is a pair of conversations.", "Add --pairwise.")
 
 
 def _described(drawn: list[Conversation], source: Logs, reading: ReadOptions, how: str, origin: str) -> Drawn:

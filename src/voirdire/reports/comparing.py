@@ -1,9 +1,13 @@
 """Compare two releases, from their stored runs or their committed reports."""
 
+from os import PathLike
+
 from msgspec.structs import replace
 
+from voirdire.concurrency import DEFAULT_CONCURRENCY
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.comparison import ReleaseComparison
+from voirdire.evaluate.pair_comparison import with_pairs
 from voirdire.evaluate.release_rules import check_release
 from voirdire.evaluate.summary import RunKind
 from voirdire.reports.history import Release, counterpart, known_releases
@@ -16,12 +20,31 @@ def compare_releases(
     *,
     kind: RunKind | None = None,
     suite: str | None = None,
+    judge: str | None = None,
+    gold: str | None = None,
+    question: str | None = None,
+    pairs: str | PathLike[str] | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
     workspace: WorkspaceLike = None,
 ) -> ReleaseComparison:
     """Is the release `after` better than `before`, worse, or is it too early to tell?
 
     Runs of the same kind and suite are compared. The result is that of the logs if there are any, with the
-    comparisons of further runs in `others`, and the `failures` of all. `kind` and `suite` choose among them.
+    comparisons of further runs in `others`, and the `failures` of all.
+
+    Args:
+        before: The earlier release.
+        after: The later release.
+        kind: Compare only runs of `logs`, or only of a `simulation`.
+        suite: Compare only the runs of this suite.
+        judge: A certified judge of pairs, which compares the conversations that share an id or a scenario.
+        gold: The gold set on which it was certified, if there are several.
+        question: Its question there, if it has several.
+        pairs: Write those pairs to this JSONL file, for `sample_gold` to draw from.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        workspace: Its folder. By default, the one that holds the current folder.
     """
     place = Workspace.at(workspace)
     releases = known_releases(place, only=(before, after))
@@ -38,7 +61,16 @@ def compare_releases(
         cause = f"the releases '{before}' and '{after}' have no {what}{which} in common."
         raise InputError(cause, "Logs are compared with logs, and a simulation with a simulation.")
     failures = [each for each in failures if is_wanted(each.kind, each.suite)]
-    return replace(wanted[0], others=wanted[1:], failures=failures)
+    return with_pairs(
+        replace(wanted[0], others=wanted[1:], failures=failures),
+        place,
+        judge=judge,
+        gold=gold,
+        question=question,
+        pairs=pairs,
+        concurrency=concurrency,
+        budget=budget,
+    )
 
 
 def _with_runs(tag: str, releases: dict[str, Release], workspace: Workspace) -> Release:

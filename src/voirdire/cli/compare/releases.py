@@ -1,13 +1,16 @@
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from voirdire.cli import options
 from voirdire.cli.output import heading, print_json, say, suggest_next, table, warn
+from voirdire.concurrency import DEFAULT_CONCURRENCY
 
 if TYPE_CHECKING:
     from voirdire.evaluate.comparison import ReleaseComparison
+    from voirdire.evaluate.head_to_head import HeadToHead
 
 _MOST_SCENARIOS_LISTED = 5
 
@@ -22,19 +25,44 @@ def command(
         str | None, Option("--suite", metavar="NAME", help="Only the runs of this suite.")
     ] = None,
     require_better: Annotated[bool, Option("--require-better", help="Also exit 1 on 'cannot tell'.")] = False,
+    judge: Annotated[
+        str | None, Option(metavar="NAME", help="Also ask this certified judge of pairs, for B's win rate.")
+    ] = None,
+    gold: Annotated[str | None, Option(metavar="NAME", help="Where it was certified, if on several.")] = None,
+    question: options.Question = None,
+    pairs: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the pairs as JSONL, for labelling.")
+    ] = None,
+    concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
+    budget: options.Budget = None,
     json: options.Json = False,
 ) -> None:
     """Is B better than A, worse, or is it too early to tell? Exits 1 if it is worse or breaks a rule."""
     from voirdire.reports.comparing import compare_releases
 
-    result = compare_releases(before, after, kind=kind, suite=suite)
+    result = compare_releases(
+        before,
+        after,
+        kind=kind,
+        suite=suite,
+        judge=judge,
+        gold=gold,
+        question=question,
+        pairs=pairs,
+        concurrency=concurrency,
+        budget=budget,
+    )
     if json:
         print_json(result)
         for failure in result.failures:
             warn(failure.text)
     else:
         _print_all(result)
-        suggest_next(f"voirdire report --release {shlex.quote(after)}")
+        following = ["report", "--release", after]
+        if pairs:
+            name = result.head_to_head.gold if result.head_to_head else "NAME"
+            following = ["gold", "sample", str(pairs), "--name", name, "--pairwise"]
+        suggest_next(f"voirdire {shlex.join(following)}")
     is_broken = any(failure.rule != "unchecked" for failure in result.failures)
     if is_broken or (require_better and result.decision != "better"):
         raise Exit(1)
@@ -49,8 +77,33 @@ def _print_all(result: "ReleaseComparison") -> None:
         say(f"{result.after} is {decision} than {result.before}.", style="bold")
     for failure in result.failures:
         say(failure.text, indent=2)
+    if result.head_to_head:
+        _print_head_to_head(result.head_to_head, result.after)
     for comparison in comparisons:
         _print_comparison(comparison, f"{comparison.kind}, suite {comparison.suite}" if result.others else "")
+
+
+def _print_head_to_head(found: "HeadToHead", after: str) -> None:
+    from voirdire.cli.usage import print_usage
+
+    heading(f"{found.question}, in pairs: {found.decision}")
+    left_out = {"got no answer": found.unanswered, "conversations had no partner": found.unpaired}
+    counts = (
+        f"Of {found.pairs:,} pairs, {after} won {found.wins:,}, tied {found.ties:,} and lost {found.losses:,}"
+    )
+    say("; ".join([counts, *(f"{n:,} {what}" for what, n in left_out.items() if n)]) + ".", indent=2)
+    figures = {
+        "raw win rate, with a tie as half": found.raw_win_rate,
+        "corrected win rate": found.corrected_win_rate,
+        "followed position": found.follows_position,
+    }
+    table(
+        ["measure", "value (95% interval)"],
+        [(name, it.as_percent()) for name, it in figures.items() if it],
+        left=2,
+    )
+    say(f"{found.correction.note} {found.judge} is certified on '{found.gold}'. {found.standing}", indent=2)
+    print_usage(found.usage)
 
 
 def _print_comparison(comparison: "ReleaseComparison", run: str) -> None:

@@ -16,7 +16,7 @@ from voirdire.stats.significance import p_value_of
 _NO_DIRECTION = "No change in shares is better or worse until the suite lists the 'good' classes."
 
 
-class Shift(NamedTuple):
+class ScaleChange(NamedTuple):
     """The fields of a `QuestionChange`."""
 
     before_rate: Estimate
@@ -28,7 +28,7 @@ class Shift(NamedTuple):
     shares: Mapping[str, Estimate] = {}
 
 
-def shift_of_corrected(old: Distribution, new: Distribution) -> Shift | None:
+def shift_of_corrected(old: Distribution, new: Distribution) -> ScaleChange | None:
     """Where each run has a correction of its own, and else None."""
     how = "Each figure is corrected by itself."
     shares = {
@@ -37,17 +37,21 @@ def shift_of_corrected(old: Distribution, new: Distribution) -> Shift | None:
         if (was := old.shares[name].corrected) and (now := share.corrected)
     }
     if new.mean is None:
-        return Shift(NO_MEAN, NO_MEAN, NO_MEAN, None, True, [how, _NO_DIRECTION], shares) if shares else None
+        return (
+            ScaleChange(NO_MEAN, NO_MEAN, NO_MEAN, None, True, [how, _NO_DIRECTION], shares)
+            if shares
+            else None
+        )
     before, after = old.mean.corrected if old.mean else None, new.mean.corrected
     if before is None or after is None or old.worth != new.worth:
         return None
     change = difference(before, after)
-    return Shift(before, after, change, p_value_of(change), True, [how], shares)
+    return ScaleChange(before, after, change, p_value_of(change), True, [how], shares)
 
 
-def shift_by_one_judge(old: Distribution, new: Distribution) -> Shift:
+def shift_by_one_judge(old: Distribution, new: Distribution) -> ScaleChange:
     if new.worth is None:
-        shift = Shift(NO_MEAN, NO_MEAN, NO_MEAN, None, False, [_NO_DIRECTION])
+        shift = ScaleChange(NO_MEAN, NO_MEAN, NO_MEAN, None, False, [_NO_DIRECTION])
     else:
         shift = _shift(old, new, new.worth)
     ones = zip(new.shares, np.eye(len(new.shares)).tolist(), strict=True)
@@ -60,7 +64,7 @@ def shift_by_one_judge(old: Distribution, new: Distribution) -> Shift:
     return shift._replace(shares={name: share for name, share in shares.items() if share.value is not None})
 
 
-def _shift(old: Distribution, new: Distribution, worth: Sequence[float]) -> Shift:
+def _shift(old: Distribution, new: Distribution, worth: Sequence[float]) -> ScaleChange:
     """The judge's own answers decide. The correction changes the size, and is shown where it agrees."""
     raw = _raw_shift(old, new, worth)
     if new.confusion is None or old.by_scenario:
@@ -72,21 +76,21 @@ def _shift(old: Distribution, new: Distribution, worth: Sequence[float]) -> Shif
     if abs(after.value - before.value - (change.value or 0)) > 1e-9:  # One stopped at an end of the scale.
         return raw
     how = "Both are corrected with the same confusion matrix, assuming that it holds for both releases."
-    return Shift(before, after, change, raw.p_value, True, [how])
+    return ScaleChange(before, after, change, raw.p_value, True, [how])
 
 
-def _raw_shift(old: Distribution, new: Distribution, worth: Sequence[float]) -> Shift:
+def _raw_shift(old: Distribution, new: Distribution, worth: Sequence[float]) -> ScaleChange:
     how = "These are the same judge's own answers, whose errors are not corrected for."
     if not old.by_scenario or not new.by_scenario:
         before, after = (means.raw_mean(each.answers, worth) for each in (old, new))
         change = difference(before, after)
-        return Shift(before, after, change, p_value_of(change), False, [how])
+        return ScaleChange(before, after, change, p_value_of(change), False, [how])
     shared = [
         name for name, row in old.by_scenario.items() if any(row) and any(new.by_scenario.get(name, ()))
     ]
     if not shared:
         nothing = Estimate.undefined("no scenario was scored in both")
-        return Shift(nothing, nothing, nothing, None, False, [how])
+        return ScaleChange(nothing, nothing, nothing, None, False, [how])
     # Each scenario weighs the same, and its mean is put on the range from 0 to 1 for the paired test.
     low, span = min(worth), max(worth) - min(worth)
     tables = [np.array([each.by_scenario[name] for name in shared]) for each in (old, new)]
@@ -96,7 +100,7 @@ def _raw_shift(old: Distribution, new: Distribution, worth: Sequence[float]) -> 
     before, after = (means.mean_of_groups(each, worth) for each in (was, now))
     paired = f"The figures and their difference are over the {len(shared)} scenarios that both ran."
     p_value = p_value_of(change, degrees_of_freedom=len(shared) - 1)
-    return Shift(before, after, change, p_value, False, [how, paired])
+    return ScaleChange(before, after, change, p_value, False, [how, paired])
 
 
 def _side(change: Estimate) -> int:
