@@ -195,10 +195,28 @@ def test_times_as_tools_write_them(written, blank, write):
     assert (said, summary.warnings) == (TWO, [])
 
 
-@pytest.mark.parametrize("written", ["1. März 2026, 10 Uhr {}", "{} minutes ago", "########", "1,77236E+12"])
+@pytest.mark.parametrize(
+    "written", ["1. März 2026, 10 Uhr {}", "{} minutes ago", "########", "1,77236E+12", "1.77236E+12"]
+)
 def test_times_that_cannot_be_read_are_reported(written, write):
     said, summary = newest_first([written.format(n) for n in range(4)], write)
     assert said == TWO or "wrong order" in summary.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Trace ID,Request Time,Request,Response,Trace Metadata", "id,timestamp,input,output,sessionId,userId"],
+)
+def test_a_table_of_traces_whose_times_cannot_be_read(header, write):
+    def table(*times):
+        session = "s,ann" if "sessionId" in header else "{'mlflow.trace.session': 's'}"
+        return write(
+            "a.csv", "\n".join([header, *(f"t{n},{times[n - 1]},Q{n},A{n},{session}" for n in (2, 1))])
+        )
+
+    said, summary = reading(table(START, START + 1))
+    assert (said, summary.warnings) == (TWO, [])
+    assert "wrong order" in reading(table("1.75E+12", "1.75E+12"))[1].warnings[0]
 
 
 def test_messages_listed_newest_first_with_such_times():

@@ -24,7 +24,7 @@ class Identities:
         """The conversation with an id, or None if it is an exact copy of one that was admitted."""
         if not conversation.id:
             conversation = replace(conversation, id=self.numbered(conversation.transcript_digest()[:16]))
-        content = hash(encode((conversation.messages, conversation.other))) or 1
+        content = _content_hash(conversation) or 1
         earlier = self._seen.put_if_absent(hash(conversation.id), content)
         if earlier and earlier != content:
             raise InputError(
@@ -33,6 +33,13 @@ class Identities:
                 "add --group-by with the name of the id's field.",
             )
         return None if earlier else conversation
+
+
+def _content_hash(conversation: Conversation) -> int:
+    try:
+        return hash((conversation.messages, conversation.other))
+    except TypeError:  # a call's arguments, or a pair's second side
+        return hash(encode((conversation.messages, conversation.other)))
 
 
 class _Table:

@@ -17,7 +17,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str | None = None
 
 
-class Message(Struct, frozen=True, omit_defaults=True):
+class Message(Struct, frozen=True, omit_defaults=True, gc=False):
     role: Role
     text: str = ""
     """What was said, without reasoning. For role `tool`, the result."""

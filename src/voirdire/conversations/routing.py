@@ -120,7 +120,7 @@ class Routing:
         return None
 
     def _admit(self, record: Conversation) -> Conversation | None:
-        is_loose = _has_loose_id(record)
+        is_loose = record.metadata and _has_loose_id(record)
         try:
             conversation = self._identities.admit(record)
         except InputError:

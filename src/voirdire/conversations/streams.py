@@ -19,6 +19,7 @@ BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 BUFFER_BYTES = 2**16
 
 _UNUSUAL_EXPANSION = 50
+_OPENING_BRACE = ord("{")
 _BLANK_LINES = re.compile(rb"(?:\s++|\xef\xbb\xbf)*+")
 
 
@@ -98,7 +99,10 @@ def numbered_lines(reader: Any, longest: int) -> Iterator[tuple[int, bytes]]:
     number = blanks = 0
     while line := reader.readline(longest + 1):
         number += 1
-        if (content := line.removeprefix(BYTE_ORDER_MARK)) and not content.isspace():
+        if line[0] == _OPENING_BRACE:
+            blanks = 0
+            yield number, line
+        elif (content := line.removeprefix(BYTE_ORDER_MARK)) and not content.isspace():
             blanks = 0
             yield number, content  # files that were joined have a mark on any line
         elif (blanks := blanks + 1) > 8 and line.endswith(b"\n") and hasattr(reader, "peek"):

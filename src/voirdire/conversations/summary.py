@@ -45,13 +45,13 @@ class ReadSummary(Struct):
         if conversation.caveats:
             self.note(conversation.caveats)
         for message in conversation.messages:
+            role, text = message.role, message.text
             if message.attachments:
                 self.attachments += len(message.attachments)
-            if message.role == "assistant":
+            if message.tool_calls:
                 self.tool_calls += len(message.tool_calls)
-                if (message.text and not message.text.isspace()) or message.attachments:
+            if (text and not text.isspace()) or message.attachments:
+                if role == "user":
+                    self.user_messages += 1
+                elif role == "assistant":
                     self.assistant_messages += 1
-            elif message.role == "user" and (
-                (message.text and not message.text.isspace()) or message.attachments
-            ):
-                self.user_messages += 1

@@ -24,6 +24,7 @@ TIME_KEYS = ("start_time", "startTime", "timestamp", "created_at", "createdAt", 
 
 LONGEST_PYTHON_LITERAL = 1_000_000
 _LONGEST_METADATA_TEXT = 1_000
+_SHORTEST_EXACT_TIME = len("1.767600009E+12")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _decode = msgspec.json.Decoder().decode
 
@@ -180,6 +181,8 @@ def metadata_value(metadata: Any, path: str) -> Any:
 def as_time(value: Any) -> int:
     """An ISO time, taken as UTC if it has no zone, or a count since 1970 in s, ms, µs or ns."""
     if isinstance(value, str) and value:
+        if len(value) < _SHORTEST_EXACT_TIME and "E+" in value:  # a spreadsheet has rounded it
+            return 0
         try:
             value = int(value) if value.isdecimal() else float(value)
         except ValueError:

@@ -64,7 +64,7 @@ def read_chat(record: Json, options: ReadOptions) -> list[Conversation]:
     caveats: list[str] = []
     messages = listed_messages(record[key], options, caveats)
     if len(record) == 2 and type(name := record.get("id")) is str and messages:  # plain, with no metadata
-        return [Conversation(name.strip(), tuple(messages), caveats=counted(caveats))]
+        return [Conversation(name.strip(), tuple(messages), {}, False, counted(caveats) if caveats else {})]
     used = [key, *_NOT_METADATA]
     if (system := first(record, *_SYSTEM_KEYS)) and not (messages and messages[0].role == "system"):
         messages.insert(0, Message("system", read_content(system).text))

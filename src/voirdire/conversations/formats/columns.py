@@ -29,7 +29,7 @@ USUAL = {
     "order": "messageindex messagenumber sequence seq position order index turnnumber turnindex turnidx "
     "turnid turnno turn step",
     "time": "timestamp time datetime createdat sentat created starttime responsetimestamp requesttimestamp "
-    "messagetime ts date",
+    "messagetime requesttime timestampms ts date",
 }
 EXPECTED_NAMES = tuple(dict.fromkeys(" ".join(USUAL.values()).split()))
 

@@ -1,5 +1,6 @@
 """MLflow traces, from `Trace.to_json()` and from the data frame of `search_traces()`."""
 
+import functools
 from typing import Any
 
 from voirdire.conversations.dialects.payloads import input_messages
@@ -11,21 +12,33 @@ from voirdire.conversations.options import ReadOptions
 from voirdire.conversations.spans.model import Span
 from voirdire.conversations.values import Json, as_id, as_object, as_time, first, json_in, objects, unwrap
 from voirdire.errors import InputError
+from voirdire.tables.cells import name_key
 
 _METADATA_KEYS = ("trace_metadata", "request_metadata")
 _ID_KEYS = ("trace_id", "request_id")
 _TIME_KEYS = ("request_time", "timestamp_ms")
+_OF_A_FRAME = (*_METADATA_KEYS, *_ID_KEYS, *_TIME_KEYS, "trace", "spans", "request", "response", "tags")
 
 
 def _recognises(record: Json) -> bool:
     if "info" in record:
         return "data" in record and first(as_object(record["info"]), *_ID_KEYS) is not None
-    if first(record, *_ID_KEYS) is None:
+    columns = _frame_columns(tuple(record))
+    if columns.keys().isdisjoint(_ID_KEYS):
         return False
-    return not record.keys().isdisjoint(_METADATA_KEYS) or "info" in as_object(unwrap(record.get("trace")))
+    trace = record.get(columns.get("trace", ""))
+    return not columns.keys().isdisjoint(_METADATA_KEYS) or "info" in as_object(unwrap(trace))
+
+
+@functools.lru_cache(maxsize=256)
+def _frame_columns(columns: tuple[str, ...]) -> dict[str, str]:
+    """By MLflow's name for each, whatever its letter case and punctuation."""
+    known = {name_key(name): name for name in _OF_A_FRAME}
+    return {known[name_key(column)]: column for column in columns if name_key(column) in known}
 
 
 def _read(record: Json, options: ReadOptions) -> list[Span]:
+    record = record | {name: record[column] for name, column in _frame_columns(tuple(record)).items()}
     whole = record if "info" in record else as_object(unwrap(record.get("trace")))
     info, data = as_object(whole.get("info")) or record, as_object(whole.get("data")) or record
     if not (trace := as_id(first(info, *_ID_KEYS))):

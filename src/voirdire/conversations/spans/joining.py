@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from voirdire.conversations.caveats import add_to, most_of_each
+from voirdire.conversations.caveats import UNREAD_TIME, add_to, most_of_each
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.spans.asides import without_asides
 from voirdire.conversations.spans.history import last_index, unseen
@@ -25,7 +25,10 @@ def join_fragments(name: str, fragments: Iterable[Fragment], *, reconstructed: b
         start = start or fragment.start
     if start:
         metadata["start_time"] = time_text(start)
-    return Conversation(name, tuple(messages), metadata, reconstructed, most_of_each(repeated))
+    caveats = most_of_each(repeated)
+    if sum(message.role == "user" for message in messages) < 2:
+        caveats.pop(UNREAD_TIME, None)  # one turn has no order to get wrong
+    return Conversation(name, tuple(messages), metadata, reconstructed, caveats)
 
 
 def added_by(fragment: Fragment, known: list[Message]) -> list[Message]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from voirdire.conversations.caveats import SIDE_TOOL, UNPLACED_TOOL, counted, most_of_each
+from voirdire.conversations.caveats import SIDE_TOOL, UNPLACED_TOOL, UNREAD_TIME, counted, most_of_each
 from voirdire.conversations.model import Message
 from voirdire.conversations.spans.calls import Call, Tree, distinct_calls
 from voirdire.conversations.spans.choosing import hands_over, scoped_threads, users_threads
@@ -41,6 +41,10 @@ def read_trace(pieces: Iterable[Span]) -> Fragment:
     named = [span for span in tree.top_down if span.conversation]
     ids = [s.conversation for s in [s for s in named if s.id not in hidden] or named if s.conversation]
     rank, name = min(ids, key=lambda ranked: ranked[0], default=(0, ""))
+    repeated = [counted(call.history_caveats) for call in kept_calls]
+    is_logged_call = len(spans) == 1 and spans[0].kind == "model" and not spans[0].name  # it needs no time
+    if not (spans[-1].start or is_logged_call):
+        repeated.append({UNREAD_TIME: 1})
     return Fragment(
         trace=spans[0].trace,
         conversation=name,
@@ -58,7 +62,7 @@ def read_trace(pieces: Iterable[Span]) -> Fragment:
         is_last=any(str(span.metadata.get(END_OF_CONVERSATION)).lower() == "true" for span in spans),
         name=tree.top_down[0].name,
         caveats=counted(caveats),
-        history_caveats=most_of_each(counted(call.history_caveats) for call in kept_calls),
+        history_caveats=most_of_each(repeated),
     )
 
 
