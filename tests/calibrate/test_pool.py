@@ -349,3 +349,14 @@ def test_a_run_is_corrected_with_weighted_error_rates(workspace, write, question
     assert result.corrected_rate.low < later < result.corrected_rate.high < result.corrected_rate.low + 0.2
     assert not result.raw_rate.low < later < result.raw_rate.high
     assert (result.correction.sensitivity.value > result.correction.specificity.value) == (rate > 0.5)
+
+
+def test_the_dev_items_that_a_judge_was_picked_on_never_enter_its_queues(workspace, write):
+    write("judges/rival.yaml", MARKER_JUDGE + "revision: b")
+    draw(workspace, GOOD, dev_share=0.3)
+    label(workspace, GOOD)
+    on_dev = voirdire.certify("marker", "rival", gold="mine", split="dev")[0].outcomes
+    card = workspace.path_for("gold set", "mine")
+    card.write_text(card.read_text().replace("dev_share: 0.3", "dev_share: 0"))
+    assert certify().outcomes
+    assert not certify().outcomes.keys() & on_dev.keys()

@@ -53,7 +53,7 @@ def weigh_one_look(
     score, failures = rung.counts.gated, list(_count_failures(rung, policy))
     if clearing:
         reaches = f"its lower bound {score.lower_bound(policy.alpha):.3f} reaches the floor {floor:g}"
-        retried = f" This is attempt {attempt.number}, after {looks} looks." if attempt.number > 1 else ""
+        retried = f" This is {attempt}, after {looks} looks at the test labels." if attempt.number > 1 else ""
         cleared = Reason("cleared", f"{_precision_is(rung.counts)}, and {reaches}.{retried}")
         return rung, Finding(failures, notes=[cleared])
     if score.value is None or score.value < floor:

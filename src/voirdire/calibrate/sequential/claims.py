@@ -143,28 +143,32 @@ def weigh_walk(walk: Walk, attempt: Attempt, policy: Policy) -> Finding:
         by_standing.setdefault(bet.standing, []).append(bet)
     if given_up := by_standing.get("given up"):
         return Finding([_given_up(bet) for bet in given_up])
-    retried = f" This is {attempt}, which allows for earlier looks." if attempt.number > 1 else ""
-    if attempt.number == 1 and attempt.judges > 1:
-        retried = f" That allows for the {attempt.judges} judges that were tried together."
     if by_standing.keys() == {"cleared"}:
-        main = bets[0]
-        bound = f"{sequential.lower_bound(main.claim.scores, main.threshold):.3f}"
-        text = f"{main.claim.about} is at least {bound} after {len(main.claim.scores):,} labels"
-        return Finding(
-            [], notes=[Reason("cleared", f"{text}, which reaches the floor {main.floor:g}.{retried}")]
-        )
+        return Finding([], notes=[_cleared(bets[0], attempt, policy)])
     unproven = [bet for bet in bets if bet.standing != "cleared"]
     guards = sorted((bet for bet in unproven if bet.claim.role == "guard"), key=lambda bet: bet.evidence)
     shortfall = [_shortfall(bet) for bet in (*(b for b in unproven if b.claim.role != "guard"), *guards[:1])]
     if exhausted := by_standing.get("exhausted"):
         return Finding([], shortfall, [_exhausted(exhausted[0])])
     needed = sum(labels_left(bets).values())
-    return Finding(
-        [],
-        shortfall,
-        [Reason("more_labels", f"About {needed:,} more labels would settle it.{retried}")],
-        needed,
-    )
+    allowing = "" if attempt == Attempt() else f", allowing for {_circumstance(attempt)}"
+    advice = Reason("more_labels", f"About {needed:,} more labels would settle it{allowing}.")
+    return Finding([], shortfall, [advice], needed)
+
+
+def _cleared(bet: Bet, attempt: Attempt, policy: Policy) -> Reason:
+    scores = bet.claim.scores
+    bound = sequential.lower_bound(scores, 1 / policy.alpha)
+    text = f"{_measured(bet.claim)}, and its lower bound is {bound:.3f}"
+    if attempt != Attempt():
+        text += (
+            f", or {sequential.lower_bound(scores, bet.threshold):.3f} allowing for {_circumstance(attempt)}"
+        )
+    return Reason("cleared", f"{text}. That reaches the floor {bet.floor:g}.")
+
+
+def _circumstance(attempt: Attempt) -> str:
+    return f"this being {attempt}" if attempt.number > 1 else f"{attempt.judges} judges being tried together"
 
 
 def _pool_failures(walk: Walk, policy: Policy) -> Iterator[Reason]:

@@ -13,7 +13,6 @@ from voirdire.calibrate.on_scale import figures_of
 from voirdire.calibrate.one_look import Rung
 from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.rules import Evidence
-from voirdire.calibrate.sequential.claims import Walk
 from voirdire.calibrate.sequential.judging import PoolJudging
 from voirdire.calibrate.sequential.queues import Position, Queues
 from voirdire.calibrate.trial import Trial, errors_among
@@ -52,7 +51,7 @@ def issue_from_pool(
         )
         gold = replace(found.gold, digest=found.digest_in(examination.gold), random=True)
         certificates.append(
-            replace(found, gold=gold, warnings=[*found.warnings, *_notes(judging, queues, position.walk)])
+            replace(found, gold=gold, warnings=[*found.warnings, *_notes(judging, queues, position)])
         )
     with labelling.record.held():
         labelling.record.add(with_decisions(judging.look(), certificates, own_policy))
@@ -115,9 +114,14 @@ def _for_queues(found: Certificate, position: Position, queues: Queues, policy: 
     )
 
 
-def _notes(judging: PoolJudging, queues: Queues, walk: Walk) -> Iterator[str]:
+def _notes(judging: PoolJudging, queues: Queues, position: Position) -> Iterator[str]:
     pool, reading, examination = judging.labelling.pool, queues.reading, judging.examination
-    name = reading.judge
+    name, walk = reading.judge, position.walk
+    if walk.rates and (labelled := sum(map(len, position.labelled.values()))) > len(position.counted):
+        yield (
+            f"The decision, precision and the counts rest on the first {len(position.counted):,} labels. "
+            f"Recall and the other rates use all {labelled:,}, weighted by the size of each queue."
+        )
     if repeats := len(pool.items) - len({item.group for item in pool.items.values()}):
         yield (
             f"{repeats:,} of the pool's {len(pool.items):,} conversations are copies of another, or "
@@ -132,7 +136,7 @@ def _notes(judging: PoolJudging, queues: Queues, walk: Walk) -> Iterator[str]:
             f"about {_FEWEST_CONVERSATIONS_FOR_TURNS:,} conversations, and this one has {len(pool.items):,}."
         )
     if reading.exposed_up_to >= 0 or reading.skipped:
-        yield f"The author of {name} has seen some items' labels, so its queues leave those items behind."
+        yield f"{name} was tuned on some items, or its author has seen their labels, so they are left out."
     if reading.taught:
         yield f"{name} has learned from {len(reading.taught):,} items of the pool, which count against it."
     if walk.reused:

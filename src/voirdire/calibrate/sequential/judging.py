@@ -85,15 +85,20 @@ class PoolJudging:
         """What this version has read already, under any name. If failed calls bar it, it starts again."""
         labelling, examination = self.labelling, self.examination
         alike = [each for each in labelling.queues.values() if each.reading.fingerprint == judge.fingerprint]
+        labels, exposure = examination.gold.labels(examination.question, "test"), examination.exposure(judge)
         if not alike:
-            labels = examination.gold.labels(examination.question, "test")
-            exposure = examination.exposure(judge)
             return labelling.queues_from(
                 new_reading(judge, examination.question, labelling.pool, labels, exposure)
             )
         known = max(alike, key=lambda each: len(each.verdicts))
         verdicts = {} if known.fails_too_often else known.reading.verdicts
-        return labelling.queues_from(replace(known.reading, judge=judge.name, verdicts=verdicts))
+        # It may have been picked on dev since, and a new dev share would bring those items into its queues.
+        picked = {item.id for item in labelling.pool.items.values() if item in exposure.picked}
+        return labelling.queues_from(
+            replace(
+                known.reading, judge=judge.name, verdicts=verdicts, skipped=known.reading.skipped | picked
+            )
+        )
 
     async def _start(self, judge: Judge, models: ModelClient) -> Queues:
         queues = self._known(judge)
