@@ -16,6 +16,7 @@ import pytest
 
 import voirdire
 from support.endpoint import Endpoint, failure, verdict
+from support.three_questions import talks, three_certified_questions
 from support.worlds import MARKER_JUDGE, TICKET_CHECK, cases, logs, store, suite
 from voirdire.evaluate.cluster import desk, worker
 from voirdire.evaluate.runner import RunStoppedError
@@ -211,3 +212,15 @@ def test_a_mistake_in_the_options_is_named(cli, write, workspace, options, messa
         unused.bind(("127.0.0.1", 0))
         filled = [str(option).format(port=unused.getsockname()[1]) for option in options]
         assert message in cli("run", logs(workspace, cases(2)), "--suite", "s", *filled, status=2).text
+
+
+def test_three_questions_give_what_they_give_locally(write, scheduler, stored):
+    with three_certified_questions(write) as served:
+        run = voirdire.run(talks(40), suite="s", scheduler=scheduler)
+        assert stored(run, usage=False) == stored(voirdire.run(talks(40), suite="s"), usage=False)
+        assert len(served.requests) == 40
+    assert [result.scored_by for result in run.questions.values()] == [
+        {"both": 40},
+        {"both": 40},
+        {"tone": 80},
+    ]

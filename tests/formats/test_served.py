@@ -2,14 +2,17 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from support.serving import serving
 from voirdire.online.served import served_conversations
 from voirdire.online.store import served_folder
 
 
-def test_version_1_is_served_and_its_inbox_is_taken_up(workspace, write):
+@pytest.mark.parametrize("changed", ["", "diagnose: [circular-exchange]"])
+def test_version_1_is_served_and_its_inbox_is_taken_up(workspace, write, changed):
     write("judges/refunded.yaml", "kind: check\npasses_when: {tool: refund}\notherwise: fail\n")
-    write("evaluate/live.yaml", "resolution:\n  fallback: [refunded]\n")
+    write("evaluate/live.yaml", f"resolution:\n  fallback: [refunded]\n{changed}")
     (folder := served_folder(workspace, "live")).mkdir(parents=True)
     for name in ("inbox", "traffic"):
         with closing(sqlite3.connect(folder / f"{name}.sqlite")) as database:

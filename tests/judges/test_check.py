@@ -186,3 +186,20 @@ def test_a_reference_must_lead_somewhere():
     assert holds(condition % "done")
     with pytest.raises(ValueError, match="inside the schema"):
         holds(condition % "dome")
+
+
+@pytest.mark.parametrize(
+    ("condition", "unmet"),
+    [
+        ("{tool: issue_refund, user_says: cancel, times: 1}", "user_says: cancel, times: 1"),
+        (
+            "{all: [{user_says: refund}, {metadata: ticket.status, equals: open}]}",
+            "metadata: ticket.status, equals: [open]",
+        ),
+        ("{user_says: refund, not: {assistant_says: goodbye}}", "not: {assistant_says: goodbye}"),
+    ],
+)
+def test_a_failed_check_says_which_condition_failed(write, workspace, condition, unmet):
+    write("judges/mine.yaml", f"kind: check\npasses_when: {condition}")
+    (verdict,) = asyncio.run(ask(load_judge("mine", workspace), REFUNDED, None))
+    assert (verdict.outcome, verdict.reason) == ("fail", f"This does not hold: {unmet}")

@@ -1,14 +1,18 @@
 """The page, in Chromium. The fixture fails a test on any outside request, script error or dialog."""
 
 import csv
+import re
+import shlex
 from xml.etree import ElementTree
 
 import pytest
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 import voirdire
 from support.browser import LAPTOP, PHONE, chromium, open_page, scrolls_sideways  # noqa: F401
 from support.builders import chat, tool
+from support.firefox import firefox
 from support.worlds import Case, case, cases
 from voirdire.cli.app import build_app
 from voirdire.goldsets.model import Item, Vote
@@ -37,22 +41,119 @@ def open_report(workspace, open_page):
     return make_and_open
 
 
-def test_the_first_screen_answers_who_scored_the_rate_and_what_changed(demo, open_page):
+def test_the_first_screen_says_it_in_plain_sentences(demo, open_page):
     made = read_report(demo / "report.json")
-    resolution = made.runs[0].resolution
-    answers = open_page((demo / "report.html").as_uri(), height=768).locator("#overview .answers")
-    box = answers.bounding_box()
+    rate, change = made.runs[0].resolution.corrected_rate, made.comparisons[0].difference
+    page = open_page((demo / "report.html").as_uri(), height=768)
+    box, said = page.locator("#overview").bounding_box(), page.inner_text("#overview")
     assert box["y"] + box["height"] <= 768
     expected = [
-        f"{resolution.corrected_rate.value:.1%} corrected",
-        f"{resolution.corrected_rate.low:.1%} to {resolution.corrected_rate.high:.1%}",
-        resolution.raw_rate.as_percent(),
-        "Unscored",
-        *(text for entry in resolution.gate for text in (entry.judge, entry.reasons[0])),
-        f"{made.comparisons[0].difference.value * 100:+.1f} points",
-        "better",
+        "Release 1.4 passes.",
+        f"Fix first: “{made.modes[0].modes[0].name}”",
+        f"An estimated {rate.value:.1%} of conversations were resolved",
+        f"between {rate.low:.1%} and {rate.high:.1%}",
+        f"better than 1.3 by {change.value * 100:.1f} points",
+        "tool-evidence can be trusted",
     ]
-    assert [text for text in expected if text not in answers.inner_text()] == []
+    assert [text for text in expected if text not in said] == []
+    assert [term for term in ("PPI", "Rogan", "bound", "floor") if term in said] == []
+    assert all(text.strip("#") in (demo / "report.md").read_text()[:1500] for text in expected[:3])
+
+
+def test_a_rate_has_one_value_and_the_change_agrees_with_it(demo, open_page):
+    page = open_page((demo / "report.html").as_uri())
+    page.click(".question summary")
+    before, after, change = (
+        float(re.match(r"[-+\d.]+", text)[0]) for text in page.locator(".change dd").all_inner_texts()[:3]
+    )
+    assert after - before == pytest.approx(change, abs=0.11)
+    in_card = page.locator(".statistics dd").first.inner_text()
+    in_table = page.locator("#trend tbody tr td:first-of-type").all_inner_texts()
+    assert in_table[0] == in_card and in_table[1].startswith(f"{before}%")
+
+
+def shown(page):
+    opened = page.locator("#list details[open] .id").all_inner_texts()
+    return page.input_value("#filter"), page.inner_text("#found"), opened
+
+
+def test_the_address_leads_back_to_the_same_filter_and_transcript(demo, open_page):
+    page = open_page((demo / "report.html").as_uri())
+    at_first = shown(page)
+    page.click(".fix-first a")
+    expect(page.locator("#filter")).to_have_value("logs/mode/resolved/1")
+    page.click("#more")
+    page.locator("#list summary").nth(20).click()
+    chosen, link = shown(page), page.url
+    assert chosen[0] == "logs/mode/resolved/1" and len(chosen[2]) == 1
+    page.reload()
+    assert shown(page) == shown(open_page(link)) == chosen
+    expect(page.locator("#list details[open]")).to_be_in_viewport()
+    page.select_option("#filter", "logs/outcome/resolved")
+    for earlier in (chosen, at_first):
+        page.go_back()
+        expect(page.locator("#found")).to_have_text(earlier[1])
+        assert shown(page) == earlier
+
+
+def test_the_hint_prints_that_very_conversation(gated, run, open_report, cli):
+    for release in ("1 a", "2"):
+        run(release, [Case(chat(f"In {release}.", "Hello.", id="-same id", closed=False), False)])
+    page = open_report("1 a")
+    page.click("#list summary")
+    assert "This does not hold: metadata: closed" in page.inner_text(".verdict")
+    assert "In 1 a." in cli(*shlex.split(page.inner_text(".command"))[1:]).text
+
+
+def test_a_flaky_scenario_is_marked_and_shows_a_pass_beside_a_failure(demo, open_page):
+    page = open_page((demo / "report.html").as_uri())
+    first = page.locator("#simulation tbody tr").first
+    assert "flaky" in first.inner_text()
+    first.get_by_text("Compare two repeats").click()
+    expect(page.locator("#list summary .tag")).to_have_text(["✓resolved", "✕unresolved"])
+    passing, failing = (each.bounding_box() for each in page.locator("#list .body").all())
+    assert passing["y"] == failing["y"] and passing["x"] + passing["width"] <= failing["x"]
+
+
+def test_print_has_what_is_open_in_the_laptops_layout(demo, open_page):
+    page = open_page((demo / "report.html").as_uri(), width=700)
+    page.locator("#list summary").first.click()
+    page.emulate_media(media="print")
+    printed = page.inner_text("main")
+    judges = read_report(demo / "report.json").examinations[0].judges
+    assert all(judge.reasons[0] in printed for judge in judges)
+    assert page.locator("#list .text").first.is_visible()
+    assert page.locator("#simulation thead").first.is_visible()  # A phone's tables have none.
+
+
+def test_a_phone_has_large_targets_and_a_dark_theme_reaches_the_charts(demo, open_page):
+    page = open_page((demo / "report.html").as_uri(), width=PHONE, color_scheme="dark")
+    heights = page.locator("a, summary, button, select, input").evaluate_all(
+        "(all) => all.filter((e) => e.checkVisibility()).map((e) => e.getBoundingClientRect().height)"
+    )
+    assert min(heights) >= 44
+    colours = page.locator("svg text").evaluate_all("(all) => all.map((e) => getComputedStyle(e).fill)")
+    assert min(int(part) for colour in colours for part in re.findall(r"\d+", colour)) > 150
+
+
+@pytest.mark.slow
+def test_the_main_path_runs_in_firefox(demo, tmp_path):
+    with firefox(tmp_path) as browser:
+        browser.goto((demo / "report.html").as_uri())
+        browser.click(".fix-first a")
+        mode = read_report(demo / "report.json").modes[0].modes[0]
+        browser.text("#found", f"{mode.count} conversations")
+        browser.click("#list summary")
+        assert browser.text(".command").endswith("--release 1.4")
+
+
+def test_junit_is_read_back_by_another_parser(demo):
+    from junitparser import JUnitXml
+
+    (suite,) = JUnitXml.fromfile(str(demo / "junit.xml"))
+    names = [case.name for case in suite if case.is_passed]
+    assert (suite.failures, suite.tests) == (0, len(list(suite)))
+    assert {"resolution has not regressed", "tool-evidence may score"} <= set(names)
 
 
 def test_every_linked_count_leads_to_that_many_conversations(demo, open_page):
@@ -60,6 +161,7 @@ def test_every_linked_count_leads_to_that_many_conversations(demo, open_page):
     followed = page.evaluate(
         """[...document.querySelectorAll("a[data-count]")].map((link) => {
             link.click();
+            dispatchEvent(new Event("hashchange"));
             return [link.dataset.count, link.textContent, document.getElementById("found").textContent];
         })"""
     )
@@ -71,9 +173,11 @@ def test_every_linked_count_leads_to_that_many_conversations(demo, open_page):
 
 def test_a_transcript_has_its_verdicts_beside_the_turns_and_can_be_searched(demo, open_page):
     page = open_page((demo / "report.html").as_uri())
+    page.get_by_text("Failures that show across turns").first.click()
     link = page.locator("a[data-count^='logs/failing-turn/']").first
     turn = link.get_attribute("data-count").split("/")[-1]
     link.click()
+    expect(page.locator("#filter")).to_have_value(link.get_attribute("data-count"))
     page.locator("#list summary").first.click()
     failing = page.locator("#list .turn.failing")
     assert failing.locator("h4").inner_text() == f"Turn {turn} ▶ first failing turn"
@@ -107,12 +211,10 @@ def test_every_chart_has_a_text_alternative_and_legible_text(demo, open_page, wi
     alternatives = " ".join(alternative for alternative, _ in charts)
     for subject in (
         "floor",
-        "Confusion",
+        "evidence",
         "base rate",
-        "turn score",
         "first failing",
         "Retention",
-        "repeats",
         "by release",
     ):
         assert subject in alternatives
@@ -140,7 +242,7 @@ def test_users_text_is_text_everywhere(workspace, write, run, open_report):
     assert page.locator("#list .text").all_inner_texts()[::2] == [HOSTILE, HOSTILE]
     assert page.locator("#list .id").first.inner_text() == ids[0]
     assert page.title() == f"Calibration report: {HOSTILE}"
-    assert page.locator(".seats bdi").inner_text() == name
+    assert page.locator(".scorers bdi").text_content() == name
     drawn = page.locator("svg text").all_text_contents()
     assert {"human ceiling", "stated confidence", "share answered, surest first"} <= set(drawn)
     assert "$a_{$\N{REPLACEMENT CHARACTER}<i>" in drawn and any(
@@ -173,7 +275,9 @@ def test_a_sample_says_how_much_of_each_count_it_holds(gated, run, open_report, 
     run("1.0", cases(100))
     page = open_report("1.0")
     assert "holds 10 of the 100 conversations" in page.inner_text("#sampled")
+    page.click(".question summary")
     page.click("a[data-count='logs/outcome/unresolved']")
+    expect(page.locator("#filter")).to_have_value("logs/outcome/unresolved")
     assert (
         page.inner_text("#found")
         == f"{page.locator('#list details').count()} of these 50 conversations in this page."

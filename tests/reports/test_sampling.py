@@ -9,12 +9,12 @@ from support.worlds import Case, case, cases
 from voirdire.evaluate.question.answer import Said
 from voirdire.evaluate.scored import Scored
 from voirdire.reports import sampling
-from voirdire.reports.excerpts import excerpt
+from voirdire.reports.excerpts import Place, excerpt
 from voirdire.verdicts import Verdict
 
 
 def sampled(run):
-    return json.loads(sampling.sample_transcripts([run]).as_json())
+    return json.loads(sampling.sample_transcripts([sampling.Source(run, [])]).as_json())
 
 
 def test_a_count_of_one_has_its_example_in_a_small_sample(certified, run, monkeypatch):
@@ -36,12 +36,12 @@ def test_a_count_of_one_has_its_example_in_a_small_sample(certified, run, monkey
     assert sampled(scored) == data
 
 
-def test_long_messages_that_grow_when_escaped_leave_the_page_under_10_mb(workspace, gated, run, written):
+def test_long_messages_that_grow_when_escaped_leave_the_page_under_8_mb(workspace, gated, run, written):
     long = [Case(chat(*["<" * 9000] * 4, id=f"c{n}", closed=n > 0), True) for n in range(200)]
     run("1.0", long)
     voirdire.report("1.0")
     page = written("1.0", "report.html")
-    assert 5_000_000 < len(page.encode()) < 10_000_000
+    assert 5_000_000 < len(page.encode()) < 8_000_000
     assert "of the 200 conversations, drawn at random" in page
     assert '"id":"c0"' in page and "[7,000 characters left out]" in page
 
@@ -51,7 +51,9 @@ def test_a_long_conversation_keeps_its_start_its_end_and_its_first_failing_turn(
     lines = [f"message {n}" for n in range(2000)]
     conversation = chat(*lines, *[tool("search", "found") for _ in range(1000)])
     scored = Scored(turn_count=1000, first_failure=Said("finder", Verdict("fail", at_turn=700)))
-    content = excerpt(conversation, scored, run("1.0", cases(2)).summary, [], most_bytes=most_bytes)
+    content = excerpt(
+        conversation, scored, run("1.0", cases(2)).summary, Place("", "", []), most_bytes=most_bytes
+    )
     turns = {turn["number"]: turn["lines"] for turn in json.loads(content)["turns"]}
     assert len(content) <= most_bytes
     assert turns[1][0] == ["user", "message 0"] and turns[700][0] == ["user", "message 1398"]

@@ -8,17 +8,24 @@ from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.plain import to_record
 from voirdire.encoding import encode
 from voirdire.evaluate.scored import CELL_MEANINGS, Scored
-from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.remarks import opinions, remarks_by_turn
 
 
-def print_conversation(conversation: Conversation, scored: Scored, run: RunSummary, *, json: bool) -> None:
-    cell = scored.cell(run.turns.good_turn_score) if run.turns else None
+def print_conversation(
+    conversation: Conversation,
+    scored: Scored,
+    *,
+    release: str | None,
+    good_turn_score: float | None,
+    json: bool,
+) -> None:
+    """With no `release`, it is from served traffic."""
+    cell = None if good_turn_score is None else scored.cell(good_turn_score)
     if json:
+        answers = {question: scored.said_on(question) for question, _ in scored.all_answers()}
         scores = {"turn_score": scored.turn_score(), "turn_scores": scored.turn_scores(), "cell": cell}
-        answers = {question: scored.said_on(question) for question in run.questions}
         found = {
-            "release": run.release,
+            "release": release,
             "resolution": scored.said,
             "questions": answers,
             **scores,
@@ -28,7 +35,8 @@ def print_conversation(conversation: Conversation, scored: Scored, run: RunSumma
         return
 
     pieced = ", reconstructed from fragments" if conversation.reconstructed else ""
-    say(f"{conversation.id} in release {run.release}: {scored.turn_count} turns{pieced}.", style="bold")
+    where = "served traffic" if release is None else f"release {release}"
+    say(f"{conversation.id} in {where}: {scored.turn_count} turns{pieced}.", style="bold")
     for opinion in opinions(scored):
         say(opinion)
     if (score := scored.turn_score()) is not None:

@@ -40,10 +40,13 @@ def command(
     else:
         folder = report_folder(Workspace.at(), release)
         say(headlines.decision(made), style="bold")
+        for failure in wording.failures(made):
+            say(failure, indent=2)
         for summary in headlines.summaries(made):
             say(summary.as_text())
-        marks = [f"{title}: {text}" for run in made.runs for title, text in cautions(made, run)]
-        for line in dict.fromkeys([*wording.failures(made), *marks, *made.notes]):
+        if advice := headlines.fix_first(made):
+            say(f"Fix first: {advice.text}")
+        for line in [*(f"{title}: {text}" for title, text in cautions(made)), *made.notes]:
             say(line, indent=2)
         say(f"\nWrote report.html, report.md, report.json and junit.xml in {os.path.relpath(folder)}.")
         if made.runs and made.quotes_transcripts:

@@ -10,7 +10,7 @@ from voirdire.stats.bounds import holm
 from voirdire.stats.significance import fall_p_value, least_fall_p_value
 
 _ALPHA = 0.05
-_MOST_REPEATS_WORTH_NAMING = 200
+_REPEATS_WORTH_NAMING = (*range(2, 11), 15, 20, 30, 50, 100, 200)
 
 
 class ScenarioFall(Struct, frozen=True, kw_only=True):
@@ -69,7 +69,7 @@ def _p_value_of_scenario(tests: Sequence[ScenarioFall]) -> float:
 
 def _repeats_needed(fall: ScenarioFall, scenarios: int) -> int | None:
     was, now = (successes / repeats for successes, repeats in (fall.before, fall.after))
-    for repeats in range(max(fall.before[1], fall.after[1]) + 1, _MOST_REPEATS_WORTH_NAMING):
+    for repeats in (n for n in _REPEATS_WORTH_NAMING if n > min(fall.before[1], fall.after[1])):
         p_value = fall_p_value((round(was * repeats), repeats), (round(now * repeats), repeats))
         if p_value * scenarios <= _ALPHA:
             return repeats

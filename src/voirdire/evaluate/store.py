@@ -222,12 +222,12 @@ def load_run(
 
 
 def find_conversation(
-    conversation_id: str, workspace: Workspace, release: str | None = None
+    conversation_id: str, workspace: Workspace, release: str | None = None, suite: str | None = None
 ) -> tuple[Conversation, Scored, RunSummary]:
     """A conversation and its verdicts, from the latest run that has it."""
     runs = stored_runs(workspace, release) or ([load_run(release, workspace=workspace)] if release else [])
     for run in reversed(runs):
-        if found := run.find(conversation_id):
+        if suite in (None, run.summary.suite) and (found := run.find(conversation_id)):
             return *found, run.summary
     some = [id_ for run in runs[-1:] for _, id_, _ in islice(run.results(), 2000)]
     remedy = suggest(conversation_id, some) if runs else "Score it first: voirdire run LOGS --suite NAME"

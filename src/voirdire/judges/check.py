@@ -32,8 +32,10 @@ class Check(Judge):
         self.question = definition.question
         self._definition = definition
         self._applies = definition.applies_when.compile() if definition.applies_when else None
-        self._passes = definition.passes_when.compile()
-        self._otherwise = (Verdict(definition.otherwise, "The check's condition does not hold."),)
+        self._clauses = [
+            (clause.compile(), (Verdict(definition.otherwise, clause.as_unmet()),))
+            for clause in definition.passes_when.clauses()
+        ]
 
     def describe(self) -> Mapping[str, object]:
         applies_when = self._definition.applies_when
@@ -46,4 +48,7 @@ class Check(Judge):
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
         if self._applies and not self._applies(conversation):
             return _DOES_NOT_APPLY
-        return _PASSES if self._passes(conversation) else self._otherwise
+        for holds, otherwise in self._clauses:
+            if not holds(conversation):
+                return otherwise
+        return _PASSES

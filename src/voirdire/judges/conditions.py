@@ -1,12 +1,14 @@
 """The language of checks: a condition in YAML becomes a test of a conversation."""
 
 import fnmatch
+import math
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Annotated, Any, Self
 
 import msgspec
+import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 from pydantic_core import PydanticKnownError
 
@@ -23,6 +25,13 @@ from voirdire.workspace.scalars import Unquoted
 
 Test = Callable[[Conversation], bool]
 
+_MODIFIERS = {
+    "tool": ("arguments", "result", "failed", "times"),
+    "metadata": ("equals", "matches"),
+    **dict.fromkeys(("user_says", "assistant_says", "tool_says"), ("times",)),
+}
+"""The keys that mean nothing alone, by the key that they go with."""
+_LONGEST_CLAUSE = 200
 _DECIMAL = re.compile(r"[-+]?(?!0[0-9])[0-9]*\.?[0-9]+(e[-+][0-9]+)?")
 
 
@@ -113,6 +122,22 @@ class Condition(Definition):
     def compile(self) -> Test:
         return _every([*self._data_tests(), *self._text_tests(), *self._logic_tests()])
 
+    def clauses(self) -> "Iterator[Condition]":
+        """The smallest conditions that must each hold for this one to."""
+        given = {name: value for name, value in self if value is not None}
+        for name in given:
+            if name == "all":
+                yield from (clause for condition in given[name] for clause in condition.clauses())
+            elif not any(name in modifiers for modifiers in _MODIFIERS.values()):
+                keys = (name, *_MODIFIERS.get(name, ()))
+                yield Condition.model_construct(**{key: given[key] for key in keys if key in given})
+
+    def as_unmet(self) -> str:
+        written = yaml.safe_dump(
+            self.describe(), default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
+        ).strip()[1:-1]
+        return f"This does not hold: {written[:_LONGEST_CLAUSE]}{'...' * (len(written) > _LONGEST_CLAUSE)}"
+
     def _data_tests(self) -> Iterator[Test]:
         if self.tool is not None:
             yield self._tool_test(self.tool)
@@ -139,7 +164,7 @@ class Condition(Definition):
                 return True
             return use.result is not None and not use.result.is_error and result_matches(_parsed(use.result))
 
-        return lambda conversation: _at_least(self.times or 1, filter(fits, conversation.tool_uses()))
+        return lambda conversation: _at_least(self.times or 1, map(fits, conversation.tool_uses()))
 
     def _text_tests(self) -> Iterator[Test]:
         places: tuple[tuple[str | None, Role, bool], ...] = (
@@ -171,7 +196,7 @@ def _every(tests: list[Test]) -> Test:
 
 
 def _at_least(times: int, found: Iterator[object]) -> bool:
-    return next(islice(found, times - 1, None), None) is not None
+    return next(islice(filter(None, found), times - 1, None), None) is not None
 
 
 def _parsed(result: Message) -> Any:
@@ -220,6 +245,6 @@ def _text_test(pattern: str, role: Role, last_only: bool, times: int) -> Test:
 
     def test(conversation: Conversation) -> bool:
         texts = [message.text for message in conversation.messages if message.role == role and message.text]
-        return _at_least(times, filter(found, texts[-1:] if last_only else texts))
+        return _at_least(times, map(found, texts[-1:] if last_only else texts))
 
     return test

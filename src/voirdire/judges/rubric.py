@@ -86,12 +86,14 @@ class _Rule:
     def __init__(self, name: str, criterion: Criterion) -> None:
         self._name = name
         self._limits = criterion
-        self._holds = criterion.passes_when.compile() if criterion.passes_when else None
+        clauses = criterion.passes_when.clauses() if criterion.passes_when else ()
+        self._clauses = [(clause.compile(), clause.as_unmet()) for clause in clauses]
 
     def __call__(self, turn: Turn, conversation: Conversation) -> Verdict:
         fault = self._wrong_length(turn.reply_text)
-        if not fault and self._holds and not self._holds(replace(conversation, messages=turn.messages)):
-            fault = "The criterion's condition does not hold."
+        if not fault and self._clauses:
+            alone = replace(conversation, messages=turn.messages)
+            fault = next((unmet for holds, unmet in self._clauses if not holds(alone)), "")
         return Verdict("fail" if fault else "pass", fault, turn=turn.number, question=self._name)
 
     def _wrong_length(self, reply: str) -> str:

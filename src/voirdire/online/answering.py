@@ -1,10 +1,9 @@
 """The routes that give results out."""
 
-import tempfile
 import threading
 import time
 from datetime import UTC, datetime
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,17 @@ from voirdire.conversations.plain import to_record
 from voirdire.encoding import encode, to_builtins
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.question.answer import Said
-from voirdire.evaluate.store import RunWriter
 from voirdire.evaluate.summary import RunSummary
 from voirdire.online.gate import LiveGate
-from voirdire.online.guard import has_token
+from voirdire.online.guard import has_token, is_browser
 from voirdire.online.inbox import Inbox
 from voirdire.online.metrics import Metrics
 from voirdire.online.overview import Traffic, backlog_of, overview, spend_of
 from voirdire.online.receiving import Receiver
 from voirdire.online.results import Results, Row
 from voirdire.online.rules import Rules
+from voirdire.online.settings import Settings
+from voirdire.online.signing_in import PAGE_HEADERS
 from voirdire.online.store import open_store
 from voirdire.online.window import Window
 from voirdire.online.worker import Worker
@@ -49,14 +49,14 @@ class Answers:
         gate: LiveGate,
         worker: Worker,
         receiver: Receiver,
-        token: str | None,
+        settings: Settings,
     ) -> None:
         self._folder = folder
         self._inbox = inbox
         self._gate = gate
         self._worker = worker
         self._receiver = receiver
-        self._token = token
+        self._settings = settings
         self._adding_up = threading.Lock()
         self._scraped: tuple[str, float, tuple[RunSummary, Traffic]] | None = None
 
@@ -76,7 +76,7 @@ class Answers:
         problems = self._worker.problems()
         state = "failing" if self._worker.fault else "degraded" if problems else "ok"
         answer: dict[str, Any] = {"status": state}
-        if self._token is None or has_token(request, self._token):
+        if self._settings.token is None or has_token(request, self._settings.token):
             with open_store(self._folder) as database:
                 answer |= {"problems": problems, "backlog": backlog_of(database, self._inbox.backlog)}
         return _json(answer, 503 if self._worker.fault else 200)
@@ -111,20 +111,23 @@ class Answers:
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     def _report(self, request: Request) -> Response:
-        from voirdire.reports.building import build_report
-        from voirdire.reports.html import render_html
+        from voirdire.online.page import delays, served_report
+        from voirdire.reports.html import Live, render_notice
 
-        rules, window, position = self._gate.rules, _window(request), count()
-        with (
-            self._adding_up,
-            tempfile.TemporaryDirectory() as scratch,
-            RunWriter(Path(scratch)) as writer,
-            open_store(self._folder) as database,
-        ):
-            summary, _ = overview(database, rules, window, lambda *kept: writer.add(next(position), *kept))
-            run = writer.finish(summary, sources="served")
-            page = render_html(build_report(summary.release, [summary], rules.suite.workspace), [run])
-        return HTMLResponse(page, headers={"X-Frame-Options": "DENY", "Cache-Control": "no-store"})
+        asked = Live(request.query_params.get("since", "24h"), request.query_params.get("until", ""))
+        try:
+            window = _window(request)
+        except InputError as error:
+            if not is_browser(request):
+                raise
+            notice = render_notice("That window cannot be shown.", str(error), live=asked)
+            return HTMLResponse(notice, 400, PAGE_HEADERS)
+        with self._adding_up, open_store(self._folder) as database:
+            backlog = backlog_of(database, self._inbox.backlog)
+            live = asked._replace(
+                delays=list(delays(backlog, self._worker.problems(), idle=self._settings.idle))
+            )
+            return HTMLResponse(served_report(database, self._gate.rules, window, live), headers=PAGE_HEADERS)
 
     def _conversations(self, request: Request) -> Response:
         window = _window(request, also=("outcome", "limit"))

@@ -10,6 +10,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from voirdire.online.signing_in import SignIn
+
 PROTOBUF = "application/x-protobuf"
 
 _RETRY_AFTER_SECONDS = 5
@@ -27,6 +29,10 @@ def is_loopback(host: str) -> bool:
 
 def media_type(headers: Headers) -> str:
     return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def is_browser(request: HTTPConnection) -> bool:
+    return "text/html" in request.headers.get("accept", "")
 
 
 def refusal(request: HTTPConnection, status: int, message: str) -> Response:
@@ -48,12 +54,13 @@ class Guard:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app = app
         self._token = token
+        self._sign_in = SignIn(token) if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         objection = self._objection(HTTPConnection(scope))
         await (objection or self._app)(scope, receive, send)
 
-    def _objection(self, request: HTTPConnection) -> Response | None:
+    def _objection(self, request: HTTPConnection) -> ASGIApp | None:
         host = request.headers.get("host", "")
         if (origin := request.headers.get("origin")) and origin.partition("://")[2] != host:
             return refusal(request, 403, "Requests from another site's page are refused.")
@@ -62,6 +69,11 @@ class Guard:
             if not is_loopback(name):
                 return refusal(request, 403, "Without a token, the Host header must name loopback.")
         elif request.scope["path"] != "/health" and not has_token(request, self._token):
+            if self._sign_in and request.scope["path"] in ("/", "/report"):
+                if self._sign_in.is_signed_in(request) and request.scope["method"] != "POST":
+                    return None
+                if is_browser(request):
+                    return self._sign_in
             return refusal(request, 401, "Send the header 'Authorization: Bearer TOKEN'.")
         return None
 

@@ -5,7 +5,10 @@ from pathlib import Path
 
 from voirdire.conversations.model import Conversation
 from voirdire.errors import InputError
+from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
+from voirdire.evaluate.scored import Scored
 from voirdire.online.results import Results
+from voirdire.online.rules import Rules
 from voirdire.online.store import open_store, served_folder, store_path
 from voirdire.online.window import Window
 from voirdire.workspace import Workspace, WorkspaceLike
@@ -18,13 +21,30 @@ def served_conversations(
 
     `since` is a time such as `7d` or `2025-01-31`. The service may be running.
     """
-    place, window = Workspace.at(workspace), Window.of(since)
-    folder = served_folder(place, place.find("suite", suite).stem)
+    return _conversations(_folder_of(suite, Workspace.at(workspace)), Window.of(since))
+
+
+def find_served(
+    conversation_id: str, suite: str, workspace: Workspace
+) -> tuple[Conversation, Scored, GatedSuite]:
+    """A served conversation, with the verdicts on it that still count."""
+    with open_store(_folder_of(suite, workspace)) as database:
+        results = Results(database)
+        if (row := results.find(conversation_id)) is None:
+            cause = f"the service of the suite '{suite}' has no complete conversation '{conversation_id}'."
+            raise InputError(cause, "One that is older than its --retention has been deleted.")
+        rules = Rules(load_gated_suite(suite, workspace))
+        rules.drop_outdated(row.result)
+        return results.conversation(row.id), row.result.scored, rules.suite
+
+
+def _folder_of(suite: str, workspace: Workspace) -> Path:
+    folder = served_folder(workspace, workspace.find("suite", suite).stem)
     if not store_path(folder).is_file():
         raise InputError(
             f"the suite '{suite}' has not been served.", f"Start: voirdire serve --suite {suite}"
         )
-    return _conversations(folder, window)
+    return folder
 
 
 def _conversations(folder: Path, window: Window) -> Iterator[Conversation]:

@@ -77,7 +77,7 @@ def open_service(settings: Settings, workspace: Workspace) -> Iterator[Service]:
         worker, receiver = Worker(settings, folder, inbox, gate), Receiver(inbox, settings)
         routes = [
             *receiver.routes(),
-            *Answers(folder, inbox, gate, worker, receiver, settings.token).routes(),
+            *Answers(folder, inbox, gate, worker, receiver, settings).routes(),
         ]
         app = Starlette(routes=routes, exception_handlers={HTTPException: _refuse, VoirdireError: _refuse})
         worker.start()

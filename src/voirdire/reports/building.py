@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
+from msgspec.structs import replace
+
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.comparison import baseline_for, obstacle_in
 from voirdire.evaluate.question.change import corrected_as
@@ -13,7 +15,9 @@ from voirdire.reports.certificates import Reference, examinations, read_certific
 from voirdire.reports.history import Release, counterpart, earlier_releases, known_releases
 from voirdire.reports.losses import lost_at_the_gate, lost_outside_the_gate
 from voirdire.reports.model import Report, TrendPoint
+from voirdire.reports.modes import modes_of
 from voirdire.reports.privacy import without_quotes
+from voirdire.reports.sampling import Source
 from voirdire.workspace import Workspace
 
 _RELEASES_IN_TREND = 12
@@ -26,6 +30,7 @@ def build_report(
     *,
     against: str | None = None,
     transcripts: bool = True,
+    sources: Sequence[Source] = (),
 ) -> Report:
     """It reads the workspace and writes nothing. With no run, it is a report of the certificates alone."""
     certificates, notes = read_certificates(workspace)
@@ -66,7 +71,8 @@ def build_report(
         policy=None if runs else references[0].policy.model_dump(),
         notes=[*_passed_over(release, runs, workspace), *_no_longer_checked(pairs, baselines), *notes],
     )
-    return report if transcripts else without_quotes(report)
+    modes = [found for source in sources for found in modes_of(source, transcripts=transcripts)]
+    return replace(report if transcripts else without_quotes(report), modes=modes)
 
 
 def _predecessors(

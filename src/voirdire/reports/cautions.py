@@ -1,6 +1,6 @@
 """What could make a run's rate mislead."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from voirdire.calibrate.policy import Policy
@@ -8,8 +8,9 @@ from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.question.words import fallback_note, outcome_name
 from voirdire.evaluate.summary import RunSummary
+from voirdire.reports.headlines import label
 from voirdire.reports.model import Report
-from voirdire.reports.wording import counted
+from voirdire.reports.wording import counted, run_title
 
 _MANY_UNSCORED = 0.1
 
@@ -19,16 +20,23 @@ class Caution(NamedTuple):
     text: str
 
 
-def cautions(report: Report, run: RunSummary) -> list[Caution]:
-    """All that a reader must know before quoting the run's rates."""
-    found = list(_run_cautions(run))
-    for result in run.gated:
-        about = f" ({result.question})" if len(run.gated) > 1 else ""
-        found += [Caution(title + about, text) for title, text in _question_cautions(result)]
-        found += _label_cautions(report, run, result)
-    said = {notice.text for notice in run.notices if notice.code == "reconstructed"}
-    found += [Caution("Warning", warning) for warning in run.warnings if warning not in said]
+def cautions(report: Report) -> list[Caution]:
+    """All that a reader must know before quoting the report's rates."""
+    found: list[Caution] = []
+    for run in report.runs:
+        where = run_title(run, report.runs) if len(report.runs) > 1 else ""
+        said = {notice.text for notice in run.notices if notice.code == "reconstructed"}
+        warnings = [Caution("Warning", text) for text in run.warnings if text not in said]
+        found += _about(where, _run_cautions(run))
+        for result in run.gated:
+            found += _about(label(report, run, result.question), _question_cautions(result))
+            found += _label_cautions(report, run, result)
+        found += _about(where, warnings)
     return list(dict.fromkeys(found))
+
+
+def _about(subject: str, found: Iterable[Caution]) -> list[Caution]:
+    return [Caution(f"{title} ({subject})" if subject else title, text) for title, text in found]
 
 
 def _run_cautions(run: RunSummary) -> Iterator[Caution]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 from msgspec.structs import replace
@@ -13,13 +13,19 @@ from voirdire.calibrate.gate import Present, staleness
 from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.calibrate.rules import Decision, decide
 from voirdire.errors import InputError
+from voirdire.evaluate.question.result import GateEntry, QuestionResult
 from voirdire.evaluate.summary import RunSummary
 from voirdire.goldsets.card import read_card
 from voirdire.goldsets.loading import load_gold
+from voirdire.goldsets.model import GoldSet
+from voirdire.judges.base import Judge
 from voirdire.judges.kinds import load_judge
 from voirdire.reports.model import Examination, Examined
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace
+
+SECOND = timedelta(seconds=1)
+"""Times of issue are no more exact than this."""
 
 _BEST_FIRST = ("certified", "inconclusive", "rejected")
 
@@ -29,12 +35,14 @@ class Reference:
     """What certificates are held against: a run, or else the workspace as it is today."""
 
     policy: Policy
-    fingerprints: Mapping[str, str | None]
-    """None for a judge that cannot be loaded."""
+    fingerprints: Mapping[str, str]
     gold_digests: Mapping[tuple[str, str], str | None]
     """By gold set and question."""
     time: datetime
     run: RunSummary | None = None
+    judges: Mapping[tuple[str, str], Judge | None] = field(default_factory=dict)
+    """With no run: by name and gold set, and None for one that cannot be loaded."""
+    golds: Mapping[str, GoldSet] = field(default_factory=dict)
 
     @classmethod
     def of_run(cls, run: RunSummary) -> "Reference":
@@ -47,29 +55,38 @@ class Reference:
     @classmethod
     def of_today(cls, certificates: Sequence[Certificate], workspace: Workspace) -> "Reference":
         """Published gold sets and their recorded judges are pinned, so nothing is downloaded for them."""
-        fingerprints: dict[str, str | None] = {}
-        digests = {}
-        for name in {each.judge for each in certificates} & workspace.definitions("judge").keys():
-            try:
-                fingerprints[name] = load_judge(name, workspace).fingerprint
-            except InputError:
-                fingerprints[name] = None
-        for name, question in {(each.gold.name, each.question) for each in certificates}:
+        golds: dict[str, GoldSet] = {}
+        questions = {}
+        for name in {each.gold.name for each in certificates}:
             with suppress(InputError):
-                if read_card(workspace.find("gold set", name)).download is None:
-                    digests[name, question] = load_gold(name, workspace=workspace).digest(question)
-        return cls(load_policy(workspace), fingerprints, digests, datetime.now(UTC))
+                card = read_card(workspace.find("gold set", name))
+                questions[name] = [entry.question(question) for question, entry in card.questions.items()]
+                golds |= {} if card.download else {name: load_gold(name, workspace=workspace)}
+        judges: dict[tuple[str, str], Judge | None] = {}
+        for name, gold in {(each.judge, each.gold.name) for each in certificates}:
+            if name in workspace.definitions("judge"):
+                judges[name, gold] = None
+                with suppress(InputError):
+                    judges[name, gold] = load_judge(name, workspace, questions=questions.get(gold, ()))
+        return cls(load_policy(workspace), {}, {}, datetime.now(UTC), judges=judges, golds=golds)
 
     def mismatches(self, certificate: Certificate) -> Iterator[str]:
         """Why the certificate says nothing of this judge on this gold set."""
-        gold, fingerprint = certificate.gold.name, self.fingerprints.get(certificate.judge)
-        if fingerprint is None and certificate.judge in self.fingerprints:
+        if certificate.issued_at + SECOND <= self.time and any(
+            e.admitted for _, e in self._entries(certificate)
+        ):
+            return  # The run's gate went by it.
+        gold, judge = certificate.gold.name, self.judges.get((certificate.judge, certificate.gold.name))
+        if judge is None and (certificate.judge, gold) in self.judges:
             yield "The judge cannot be loaded, so it may no longer be the one that was examined."
+        if judge:
+            judge.adopt(certificate.fingerprint)
         present = Present(
             policy=self.policy.for_question(certificate.question),
             time=self.time,
+            gold=self.golds.get(gold),
             gold_digest=self.gold_digests.get((gold, certificate.question)),
-            fingerprint=fingerprint,
+            fingerprint=judge.fingerprint if judge else self.fingerprints.get(certificate.judge),
         )
         # The gate says "changed since", but here the certificate may be the later of the two.
         used = "this run used" if self.run else "the workspace has now"
@@ -86,11 +103,17 @@ class Reference:
 
     def refusal(self, certificate: Certificate) -> list[str]:
         """Why its judge did not count, if the run's gate looked for this certificate."""
+        return [
+            found.text
+            for result, entry in self._entries(certificate)
+            for found in result.objections_to(entry)
+        ]
+
+    def _entries(self, certificate: Certificate) -> list[tuple[QuestionResult, GateEntry]]:
         result = self.run.questions.get(certificate.question) if self.run else None
         if result is None or result.gold != certificate.gold.name:
             return []
-        entries = (entry for entry in result.gate if entry.judge == certificate.judge)
-        return [objection.text for entry in entries for objection in result.objections_to(entry)]
+        return [(result, entry) for entry in result.gate if entry.judge == certificate.judge]
 
     def caveats(self, certificate: Certificate) -> Iterator[str]:
         mismatches = list(self.mismatches(certificate))
@@ -124,7 +147,8 @@ def examinations(certificates: Sequence[Certificate], references: Sequence[Refer
     groups: dict[tuple[object, ...], list[Certificate]] = {}
     for each in sorted(certificates, key=_rank):
         gold = each.gold
-        key = (gold.name, each.question, gold.digest, gold.split, gold.labels, each.policy["precision_floor"])
+        labels = None if each.evidence.walk else (gold.digest, gold.labels)  # In a pool, each counts its own.
+        key = (gold.name, each.question, labels, gold.split, each.policy["precision_floor"])
         groups.setdefault(key, []).append(each)
     gating = {key for reference in references if reference.run for key in reference.gold_digests}
     return sorted(
@@ -158,6 +182,9 @@ def _examination(group: Sequence[Certificate], references: Sequence[Reference]) 
 def _examined(certificate: Certificate, references: Sequence[Reference]) -> Examined:
     return replace(
         msgspec.convert(certificate, Examined, from_attributes=True),
+        attempt=str(certificate.evidence.attempt).removeprefix("attempt "),
+        labels=certificate.gold.labels,
+        bets_made=certificate.bets(),
         in_force=all(
             each.decision(certificate).status == "certified"
             and not any(each.mismatches(certificate))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from voirdire.conversations.caveats import describe
 from voirdire.conversations.model import Conversation, Message
-from voirdire.encoding import encode
+from voirdire.encoding import digest, encode
 from voirdire.evaluate.question.words import outcome_name
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.summary import RunSummary
@@ -16,6 +17,7 @@ from voirdire.reports.wording import counted, shortened
 from voirdire.verdicts import RESOLVED
 
 _LONGEST_NAME = 200
+_LONGEST_COMMAND = 1000
 
 
 class _Detail(NamedTuple):
@@ -35,6 +37,16 @@ _DETAILS = (
 )
 
 
+class Place(NamedTuple):
+    """How a conversation is found."""
+
+    key: str
+    """In the page's address."""
+    command: str
+    counts: Sequence[str]
+    """The keys of the counts that it is in."""
+
+
 class _Turn(Struct, omit_defaults=True):
     number: int
     lines: list[tuple[str, str]]
@@ -51,8 +63,9 @@ class _Excerpt(Struct, omit_defaults=True):
     marks: list[str]
     verdicts: list[str]
     turns: list[_Turn]
+    key: str
+    command: str
     counts: Sequence[str]
-    """The keys of the counts that it is in."""
 
 
 def page_json(value: object) -> bytes:
@@ -61,18 +74,18 @@ def page_json(value: object) -> bytes:
 
 
 def excerpt(
-    conversation: Conversation, scored: Scored, run: RunSummary, counts: Sequence[str], *, most_bytes: int
+    conversation: Conversation, scored: Scored, run: RunSummary, place: Place, *, most_bytes: int
 ) -> bytes:
     """As JSON, in the most detail that fits, or else the least."""
     for detail in _DETAILS:
-        content = page_json(_excerpt(conversation, scored, run, counts, detail))
+        content = page_json(_excerpt(conversation, scored, run, place, detail))
         if len(content) <= most_bytes:
             break
     return content
 
 
 def _excerpt(
-    conversation: Conversation, scored: Scored, run: RunSummary, counts: Sequence[str], detail: _Detail
+    conversation: Conversation, scored: Scored, run: RunSummary, place: Place, detail: _Detail
 ) -> _Excerpt:
     remarks, scores = remarks_by_turn(scored), scored.turn_scores()
     failing = scored.first_failure.verdict.at_turn if scored.first_failure else None
@@ -96,13 +109,15 @@ def _excerpt(
     ]
     return _Excerpt(
         shortened(conversation.id, _LONGEST_NAME),
-        outcome_name(RESOLVED, scored.outcome),
+        outcome_name(RESOLVED, scored.outcome) if run.resolution.is_gated else "",
         scored.turn_count,
         failing,
         marks,
-        _cut_all([*opinions(scored), *remarks[None]], detail),
+        _cut_all([*opinions(scored), *describe(conversation.caveats), *remarks[None]], detail),
         turns,
-        counts,
+        place.key if len(place.key) <= _LONGEST_NAME else digest(place.key),
+        place.command if len(place.command) <= _LONGEST_COMMAND else "",
+        place.counts,
     )
 
 

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from voirdire.calibrate.policy import Policy
 from voirdire.evaluate.question.change import QuestionChange
 from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.question.words import certify_command, outcome_name, unit
 from voirdire.evaluate.summary import RunSummary
+from voirdire.reports.counts import Name, mode_count, outcome_count
 from voirdire.reports.model import LostCertificate, Report
 from voirdire.reports.wording import counted, run_title
 from voirdire.verdicts import RESOLVED
@@ -21,12 +23,27 @@ class Summary(NamedTuple):
     """None if there is no earlier result, or its judge has lost its certificate."""
     before: str | None
     has_failed: bool
+    figure: str
+    """The one number that stands for it, or nothing."""
     rate: str
     trust: str
     trend: str
 
+    @property
+    def why_no_change(self) -> str:
+        if self.before and self.has_failed:
+            return f"It is not compared with {self.before}."
+        return "There is no earlier release to compare it with."
+
     def as_text(self) -> str:
         return " ".join(filter(None, (self.label and f"{self.label}:", self.rate, self.trend, self.trust)))
+
+
+class Advice(NamedTuple):
+    text: str
+    run: RunSummary
+    examples: Name | None
+    """The count that has the conversations that it speaks of."""
 
 
 def decision(report: Report) -> str:
@@ -51,15 +68,63 @@ def decision(report: Report) -> str:
     return f"Release {report.release} passes."
 
 
-def summaries(report: Report, only: RunSummary | None = None) -> list[Summary]:
-    runs = [run for run in report.runs if only is None or run is only]
-    return [_summary(report, run, result) for run in runs for result in run.gated]
+def live_decision(report: Report) -> str:
+    if not report.runs[0].conversations:
+        return "Nothing has been scored in this window yet."
+    return "Live traffic breaks no rule." if report.passed else "Live traffic needs attention."
+
+
+def fix_first(report: Report) -> Advice | None:
+    """The largest failure mode, of a question that fails the release if there is one."""
+    broken = [each for each in report.failures if each.rule != "unchecked"]
+    if (named := next((each for each in broken if each.scenario), None)) and all(e.scenario for e in broken):
+        run, why = report.run_of(named.kind, named.suite), "fell" if named.rule == "scenario" else "must pass"
+        return Advice(
+            f"the scenario '{named.scenario}', which {why}.", run, ("scenario", f"{named.scenario}")
+        )
+    failing = {(each.kind, each.suite, each.question) for each in broken}
+    modes = {(each.kind, each.suite, each.question): each for each in report.modes}
+
+    def urgency(pair: tuple[RunSummary, QuestionResult]) -> tuple[bool, bool, int, int]:
+        run, result = pair
+        found = modes.get(key := (*run.series, result.question))
+        return key in failing, run.kind == "logs", found.modes[0].count if found else 0, result.failed
+
+    if not (
+        scored := [(run, each) for run in report.runs for each in run.gated if each.passed or each.failed]
+    ):
+        return None
+    run, result = max(scored, key=lambda pair: (pair[1].failed > 0, urgency(pair)))
+    question, found = result.question, modes.get((*run.series, result.question))
+    if not result.failed:
+        return Advice("nothing. No conversation that was scored failed.", run, None)
+    noun = "unresolved conversation" if question == RESOLVED else "conversation"
+    which = "" if question == RESOLVED else f" that fail '{question}'"
+    if found is None:
+        failures = counted(result.failed, noun if result.level != "turn" else "turn")
+        text = f"read the {failures}{which}. No pattern was found that sets them apart from the rest."
+        return Advice(text, run, outcome_count(question, "fail"))
+    mode = found.modes[0]
+    share = f"{mode.count:,} of the {counted(found.failures, noun)}{which}"
+    return Advice(f"“{mode.name.rstrip('.')}”, which is true of {share}.", run, mode_count(question, 1))
+
+
+def label(report: Report, run: RunSummary, question: str) -> str:
+    """What tells a question from the report's others. Resolution alone needs nothing."""
+    is_alone = sum(len(each.gated) for each in report.runs) == 1
+    if is_alone and question == RESOLVED:
+        return ""
+    is_one_run = sum(bool(each.gated) for each in report.runs) == 1
+    title = run_title(run, report.runs)
+    return question if is_one_run else f"{question}, in {title[0].lower()}{title[1:]}"
+
+
+def summaries(report: Report) -> list[Summary]:
+    return [_summary(report, run, result) for run in report.runs for result in run.gated]
 
 
 def _summary(report: Report, run: RunSummary, result: QuestionResult) -> Summary:
     question, comparison = result.question, report.comparison_of(run)
-    names = [run_title(run, report.runs)] * (sum(bool(each.gated) for each in report.runs) > 1)
-    names += [question] * (question != RESOLVED or len(run.gated) > 1)
     lost = next(
         (each for each in report.lost_certificates if (each.gold, each.question) == (result.gold, question)),
         None,
@@ -71,12 +136,13 @@ def _summary(report: Report, run: RunSummary, result: QuestionResult) -> Summary
     return Summary(
         run,
         result,
-        ", ".join(names),
+        label(report, run, question),
         change,
         before,
         lost is not None or (*run.series, question) in failures,
+        "" if result.rate.value is None else f"{result.rate.value:.1%}",
         _rate(run, result),
-        _loss(lost) if lost else _trust(result),
+        _loss(lost) if lost else _trust(run, result),
         _trend(change, before) if change and before else "",
     )
 
@@ -95,7 +161,7 @@ def _rate(run: RunSummary, result: QuestionResult) -> str:
         )
     scored = counted(result.passed + result.failed, f"scored {noun}")
     counted_as = f"counted as {outcome_name(result.question, 'pass')}"
-    uncorrected = "The scorer's own mistakes are not allowed for."
+    uncorrected = "This is not corrected for the scorer's mistakes."
     return f"{result.passed:,} of {scored} {counted_as}, or {rate.value:.1%}. {uncorrected}"
 
 
@@ -113,7 +179,7 @@ def _loss(lost: LostCertificate) -> str:
     return f"{lost.judge} lost its certificate, so it did not score. To certify it again: {remedy}"
 
 
-def _trust(result: QuestionResult) -> str:
+def _trust(run: RunSummary, result: QuestionResult) -> str:
     checks = " and ".join(check.name for check in result.checks if check.name in result.scored_by)
     instead = f"The check {checks} scored instead." if checks else "Nothing scored instead."
     if result.had_outage:
@@ -122,12 +188,9 @@ def _trust(result: QuestionResult) -> str:
         return f"The judge {result.judge.name} is certified, but cannot be trusted on this release. {instead}"
     if result.judge:
         verdict = outcome_name(result.question, result.certified_class)
-        right = "".join(
-            f": when it said “{verdict}”, the labels agreed {each.precision.value:.0%} of the time"
-            for each in result.judge.accuracy
-            if each.gold == result.gold and each.precision.value is not None
-        )
-        return f"The judge {result.judge.name} is certified, so it can be trusted here{right}."
+        floor = Policy(**run.provenance.policy).for_question(result.question).precision_floor
+        shown = f"labels show that {100 * floor:g}% or more of its “{verdict}” verdicts are right"
+        return f"The judge {result.judge.name} can be trusted: {shown}."
     if result.gate:
         return f"No judge is certified, so none was trusted. {instead}"
     return f"It was scored by the check {checks}, with no judge." if checks else ""

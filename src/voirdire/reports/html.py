@@ -4,35 +4,55 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from importlib import resources
+from typing import NamedTuple
 
 from markupsafe import Markup
 
-from voirdire.evaluate.store import Run
+from voirdire.reports import counts
 from voirdire.reports.charts import judges as judge_charts
 from voirdire.reports.charts import runs as run_charts
+from voirdire.reports.charts.evidence import evidence
 from voirdire.reports.model import Report
-from voirdire.reports.sampling import listed_scenarios, outcome_count, sample_transcripts, scorer_count
+from voirdire.reports.sampling import Source, sample_transcripts
 from voirdire.reports.templating import environment
 
 
-def render_html(report: Report, runs: Sequence[Run] = ()) -> str:
-    """Transcripts are taken from `runs`, if the report may quote them."""
+class Live(NamedTuple):
+    """What the service adds to its page."""
+
+    since: str
+    """As it was asked for."""
+    until: str
+    delays: Sequence[str] = ()
+    """Why some traffic does not show yet."""
+
+
+def render_html(report: Report, sources: Sequence[Source] = (), *, live: Live | None = None) -> str:
+    """Transcripts are taken from `sources`, if the report may quote them."""
     script = _asset("transcripts.js")
     jinja = environment()
     jinja.globals.update(
         report=report,
-        sample=sample_transcripts(runs if report.quotes_transcripts else ()),
+        live=live,
+        sample=sample_transcripts(sources if report.quotes_transcripts else ()),
+        evidence_chart=evidence,
         judge_charts=judge_charts,
         run_charts=run_charts,
-        listed_scenarios=listed_scenarios,
-        outcome_count=outcome_count,
-        scorer_count=scorer_count,
+        outcome_count=counts.outcome_count,
+        scorer_count=counts.scorer_count,
+        mode_count=counts.mode_count,
     )
     return jinja.get_template("report.html").render(
         style=_asset("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def render_notice(title: str, text: str, *, live: Live | None = None) -> str:
+    """A page of the service in place of the report. Without `live` it asks for the token."""
+    template = environment().get_template("notice.html")
+    return template.render(title=title, text=text, live=live, style=_asset("report.css"))
 
 
 def _asset(name: str) -> Markup:

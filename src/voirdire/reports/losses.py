@@ -6,10 +6,8 @@ from datetime import timedelta
 from voirdire.calibrate.certificate import Certificate
 from voirdire.evaluate.question.result import GateEntry, QuestionResult
 from voirdire.evaluate.summary import RunSummary
-from voirdire.reports.certificates import Reference
+from voirdire.reports.certificates import SECOND, Reference
 from voirdire.reports.model import LostCertificate, Report
-
-_RESOLUTION_OF_ISSUE_TIMES = timedelta(seconds=1)
 
 
 def lost_at_the_gate(
@@ -44,7 +42,7 @@ def _losses(result: QuestionResult, entry: GateEntry) -> list[str]:
 
 def _had_held(certificate: Certificate, reference: Reference) -> bool:
     """Within the second of a run's end, only a mismatch shows that the certificate came first."""
-    margin = timedelta() if any(reference.mismatches(certificate)) else _RESOLUTION_OF_ISSUE_TIMES
+    margin = timedelta() if any(reference.mismatches(certificate)) else SECOND
     came_first = certificate.issued_at + margin <= reference.time
     return came_first and reference.decision(certificate).status == "certified"
 

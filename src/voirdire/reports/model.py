@@ -8,6 +8,7 @@ from msgspec import Struct
 from voirdire.calibrate.accuracy import CoveragePoint, Location
 from voirdire.calibrate.certificate import GoldRecord, Raters
 from voirdire.calibrate.rules import Status
+from voirdire.calibrate.sequential.claims import Bet
 from voirdire.evaluate.comparison import ReleaseComparison
 from voirdire.evaluate.failure import Failure
 from voirdire.evaluate.summary import UPGRADES as RUN_UPGRADES
@@ -56,6 +57,12 @@ class Examined(Struct, frozen=True, kw_only=True):
     cost_per_1000: float | None
     issued_at: datetime
 
+    outcome: str | None = None
+    """The decision in words, which may say more than `decision`."""
+    labels: int | None = None
+    bets_made: list[Bet] = []
+    """For a judge that was labelled until it was decided: the evidence on each of its queues."""
+    attempt: str | None = None
     in_force: bool = False
     """It is this judge's, on this gold set, and certifies under the policy of the report."""
     caveats: list[str] = []
@@ -80,6 +87,27 @@ class LostCertificate(Struct, frozen=True):
     gold: str
     question: str
     reasons: list[str]
+
+
+class FailureMode(Struct, frozen=True):
+    name: str
+    count: int
+    share: Estimate
+    """Of the conversations with a verdict."""
+    in_passes: Estimate
+    """The share of passes that have its mark too."""
+
+
+class FailureModes(Struct, frozen=True, kw_only=True):
+    """What sets one question's failures apart in one run, the largest mode first."""
+
+    kind: RunKind
+    suite: str
+    question: str
+    judged: int
+    failures: int
+    unexplained: int
+    modes: list[FailureMode]
 
 
 class TrendPoint(Struct, frozen=True, kw_only=True):
@@ -115,6 +143,7 @@ class Report(Struct, frozen=True, kw_only=True):
     policy: dict[str, Any] | None
     """What the certificates were held against, where there is no run to bring its own."""
     notes: list[str]
+    modes: list[FailureModes] = []
 
     @property
     def regressions(self) -> list[ReleaseComparison]:
@@ -124,6 +153,9 @@ class Report(Struct, frozen=True, kw_only=True):
     def passed(self) -> bool:
         """No certificate was lost, and every rule for a release was checked and holds."""
         return not (self.lost_certificates or self.failures)
+
+    def run_of(self, kind: RunKind, suite: str) -> RunSummary:
+        return next(run for run in self.runs if run.series == (kind, suite))
 
     def comparison_of(self, run: RunSummary) -> ReleaseComparison | None:
         return next((each for each in self.comparisons if (each.kind, each.suite) == run.series), None)

@@ -25,13 +25,14 @@ QUOTES_NOTHING: dict[type[Struct], str] = {
         findings detectors first_failing_turns first_failure_on notices usage provenance""",
     QuestionResult: """passed failed unscored scored_by raw_rate open_range corrected_rate correction gate
         judge withdrawn withdrawn_for checks advisory goal_reached_at resolved_by_length basis checks_basis
-        question level certified_class at_least gold gold_digest""",
+        question level certified_class at_least gold gold_digest on_scale""",
     SimulationSummary: """agents simulators seed repeats pass_k within_scenario_variance turns stop_reasons
         scenarios retention input_faults fidelity must_pass""",
     Examination: "gold question certified_class floor sources raters",
     Examined: """judge decision reasons warnings tp fp fn tn abstained errors undecided precision_bound
         false_positive_rate lowest_base_rate threshold metrics location reliability coverage fingerprint
-        models usage cost_per_1000 issued_at in_force caveats""",
+        models usage cost_per_1000 issued_at outcome labels bets_made attempt
+        in_force caveats""",
 }
 
 

@@ -3,12 +3,15 @@
 from voirdire.encoding import pretty_json
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.store import Run, stored_runs
+from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.building import build_report
 from voirdire.reports.history import known_releases, place_in_report, report_folder
 from voirdire.reports.html import render_html
 from voirdire.reports.junit import render_junit
 from voirdire.reports.markdown import render_markdown
 from voirdire.reports.model import Report
+from voirdire.reports.modes import discoveries_in
+from voirdire.reports.sampling import Source
 from voirdire.workspace import Workspace, WorkspaceLike
 from voirdire.workspace.files import write_atomically
 
@@ -28,11 +31,11 @@ def report(
     """
     place = Workspace.at(workspace)
     runs = _runs_to_report(release, place, certificates_only=certificates_only)
-    built = build_report(
-        release, [run.summary for run in runs], place, against=against, transcripts=transcripts
-    )
+    summaries = [run.summary for run in runs]
+    sources = [Source(run, _show_options(run.summary, summaries), discoveries_in(run)) for run in runs]
+    built = build_report(release, summaries, place, against=against, transcripts=transcripts, sources=sources)
     files = {
-        "report.html": render_html(built, runs),
+        "report.html": render_html(built, sources),
         "report.md": render_markdown(built),
         "junit.xml": render_junit(built),
         "report.json": pretty_json(built),
@@ -40,6 +43,11 @@ def report(
     for name, content in files.items():
         write_atomically(report_folder(place, release) / name, content)
     return built
+
+
+def _show_options(run: RunSummary, runs: list[RunSummary]) -> list[str]:
+    has_several = len({each.suite for each in runs if each.kind == run.kind}) > 1
+    return ["--release", run.release, *(["--suite", run.suite] if has_several else [])]
 
 
 def _runs_to_report(release: str, workspace: Workspace, *, certificates_only: bool) -> list[Run]:

@@ -8,6 +8,8 @@ from voirdire.evaluate.question import words
 from voirdire.evaluate.scored import CELL_MEANINGS
 from voirdire.reports import headlines, wording
 from voirdire.reports.cautions import cautions
+from voirdire.reports.scenarios import scenario_rows
+from voirdire.reports.terms import TERMS
 
 
 def environment(*, finalize: Callable[[object], object] | None = None) -> Environment:
@@ -26,13 +28,14 @@ def environment(*, finalize: Callable[[object], object] | None = None) -> Enviro
         headlines=headlines,
         question_words=words,
         cautions_of=cautions,
+        scenario_rows=scenario_rows,
+        TERMS=TERMS,
         CELL_MEANINGS=CELL_MEANINGS,
     )
     jinja.filters.update(
         number="{:,}".format,
         percent="{:.1%}".format,
         day="{:%Y-%m-%d}".format,
-        points=lambda difference: f"{difference * 100:+.1f}".replace("-", "\N{MINUS SIGN}"),
         money=wording.money,
         decimal=wording.decimal,
         counted=wording.counted,

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.evaluate.question.words import certify_command, outcome_name
 from voirdire.evaluate.summary import RunSummary
-from voirdire.reports.model import Examination, Examined, LostCertificate, Report
+from voirdire.reports.model import Examination, Examined, LostCertificate, Report, TrendPoint
 from voirdire.verdicts import RESOLVED
 
 KINDS = {"logs": "Logs", "simulation": "Simulation"}
@@ -65,9 +66,23 @@ def detailed_runs(report: Report) -> list[RunSummary]:
     """Those with more to show than the first screen does."""
     return [
         run
-        for position, run in enumerate(report.runs)
-        if position or run.simulation or run.turns or run.detectors or run.errors or run.resolution.passed
+        for run in report.runs
+        if run.simulation or run.turns or run.detectors or run.errors or run.resolution.passed
     ]
+
+
+def trends(report: Report) -> list[list[TrendPoint]]:
+    """The points of each question that has more than one."""
+    series = groupby(report.trend, key=lambda point: (point.kind, point.suite, point.question))
+    return [points for _, found in series if len(points := list(found)) > 1]
+
+
+def first_failures(run: RunSummary) -> str:
+    located = sum(run.first_failing_turns.values())
+    if run.first_failure_on == "unresolved":
+        unresolved = counted(run.resolution.failed, "unresolved conversation")
+        return f"A turn was named in {located:,} of the {unresolved}."
+    return f"A turn was named in {located:,} of all {counted(run.conversations, 'conversation')}."
 
 
 def standing(judge: Examined) -> str:

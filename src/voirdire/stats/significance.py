@@ -1,6 +1,7 @@
 """One-sided tests of a change between two runs."""
 
 import math
+from functools import lru_cache
 
 from scipy.special import ndtr, stdtr, stdtrit
 
@@ -20,6 +21,7 @@ def p_value_of(difference: Estimate, *, degrees_of_freedom: int | None = None) -
     return float(ndtr(-Z_95 * abs(value) / reach))
 
 
+@lru_cache(maxsize=4096)  # Scenarios with the same number of repeats have few different tables.
 def fall_p_value(before: tuple[int, int], after: tuple[int, int]) -> float:
     """Fisher's exact test that successes became rarer. Each is a number of successes, and of tries."""
     (was, old_tries), (now, new_tries) = before, after

@@ -144,7 +144,9 @@ def _on_like_traffic(old: QuestionResult, new: QuestionResult) -> QuestionChange
     if old.basis.fingerprint != new.basis.fingerprint:
         return _across_scorers(old, new)
     if old.correction.sensitivity and (corrected := _corrected(old.basis, new.basis, new.correction)):
-        return corrected
+        own = "One release also has labels of its own, so the rate that is shown for it elsewhere may differ."
+        has_own_labels = "ppi" in (old.correction.method, new.correction.method)
+        return replace(corrected, reasons=[*corrected.reasons, *[own] * has_own_labels])
     how = "These are raw rates from the same scorer, whose errors are not corrected for."
     return _uncorrected(old, new, old.basis, new.basis, how)
 
@@ -153,7 +155,9 @@ def corrected_as(latest: QuestionResult, result: QuestionResult) -> Estimate | N
     """An earlier result's corrected rate, with today's error rates where it took them from the gold set."""
     now, is_alike = latest.correction, result.basis.fingerprint == latest.basis.fingerprint
     is_alike = is_alike and not result.had_other_traffic(latest)
-    if is_alike and result.correction.method == "rogan-gladen" and now.sensitivity and now.specificity:
+    then = result.correction
+    is_outdated = (then.sensitivity, then.specificity) != (now.sensitivity, now.specificity)
+    if is_alike and is_outdated and then.method == "rogan-gladen" and now.sensitivity and now.specificity:
         return rogan_gladen(result.basis.passed, sensitivity=now.sensitivity, specificity=now.specificity)
     return result.corrected_rate
 

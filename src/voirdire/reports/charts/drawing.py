@@ -24,6 +24,18 @@ Arguments = ParamSpec("Arguments")
 INK, MUTED, FAINT, ACCENT = "#1d2530", "#5a6472", "#e4e6ea", "#1d5c9e"
 GOOD, OPEN, BAD = "#17683f", "#8a5600", "#a92c22"
 
+_THEMED = {
+    INK: "ink",
+    MUTED: "muted",
+    FAINT: "rule",
+    ACCENT: "accent",
+    GOOD: "good",
+    OPEN: "open",
+    BAD: "bad",
+    "#ffffff": "card",
+}
+"""The page's name for each colour, so that its dark theme reaches the charts."""
+_COLOUR = re.compile("|".join(_THEMED))
 _WIDTH = 380
 """In CSS pixels, so that a phone shows a chart at nearly its own size."""
 _ROW_HEIGHT = 22
@@ -91,6 +103,8 @@ def _inline(document: bytes, alternative: str) -> Markup:
         element.attrib = {name.rpartition("}")[2]: value for name, value in element.attrib.items()}
         element.tail = None
         element.attrib.pop("clip-path", None)
+        if style := element.get("style"):
+            element.set("style", _COLOUR.sub(lambda colour: f"var(--{_THEMED[colour[0]]})", style))
         if element.tag == "g":
             element.attrib.pop("id", None)
         if element.tag != "text":

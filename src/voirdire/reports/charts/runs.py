@@ -6,8 +6,7 @@ from itertools import groupby
 
 from matplotlib.axes import Axes
 
-from voirdire.evaluate.simulation_summary import RetentionCurve, ScenarioResult
-from voirdire.evaluate.summary import Turns
+from voirdire.evaluate.simulation_summary import RetentionCurve
 from voirdire.reports.charts import drawing
 from voirdire.reports.charts.drawing import ACCENT, MUTED, chart
 from voirdire.reports.model import TrendPoint
@@ -19,7 +18,7 @@ _CHARACTERS_ACROSS = 36
 
 @chart
 def trend(points: Sequence[TrendPoint]) -> tuple[Axes, str]:
-    axes = drawing.rate_canvas("", "resolved", height=270)
+    axes = drawing.rate_canvas("", "share that pass", height=250)
     for _, same_scorers in groupby(enumerate(points), key=lambda pair: pair[1].fingerprint):
         stretch = list(same_scorers)
         raw = [(x - 0.05, point.raw_rate) for x, point in stretch]
@@ -42,21 +41,7 @@ def trend(points: Sequence[TrendPoint]) -> tuple[Axes, str]:
         f" corrected {point.corrected_rate.as_percent() if point.corrected_rate else 'none'}."
         for point in points
     )
-    return axes, f"The resolution rate by release. {' '.join(each)}"
-
-
-@chart
-def four_cells(turns: Turns) -> tuple[Axes, str]:
-    cells = [
-        (turns.cells["high-resolved"], "a good baseline"),
-        (turns.cells["high-unresolved"], "only sounds good"),
-        (turns.cells["low-resolved"], "fix the tone"),
-        (turns.cells["low-unresolved"], "broken"),
-    ]
-    axes = drawing.two_by_two(["resolved", "unresolved"], ["high", "low"], cells)
-    axes.set_ylabel("turn score")
-    each = ", ".join(f"{count:,} {cell.replace('-', ' and ')}" for cell, count in turns.cells.items())
-    return axes, f"Conversations by turn score and resolution: {each}."
+    return axes, f"The rate of '{points[0].question}' by release. {' '.join(each)}"
 
 
 def by_turn_shown(counts: Mapping[int, int]) -> dict[int, int]:
@@ -89,19 +74,6 @@ def pass_k(estimates: Sequence[Estimate]) -> tuple[Axes, str]:
     axes.set_xlim(0.5, len(points) + 0.5)
     drawing.as_whole_numbers(axes.xaxis, 10)
     return axes, " ".join(f"pass^{k}: {estimate.as_percent()}." for k, estimate in points)
-
-
-@chart
-def repeats(scenarios: Sequence[ScenarioResult]) -> tuple[Axes, str]:
-    axes = drawing.rows_canvas([each.name for each in scenarios])
-    for row, spread in enumerate(each.turns for each in scenarios):
-        if spread:
-            axes.plot([spread.least, spread.most], [row, row], "|-", color=ACCENT, alpha=0.6)
-            axes.plot(spread.mean, row, "o", color=ACCENT, markersize=6)
-    axes.set(xlabel="turns", xlim=(0, None))
-    drawing.as_whole_numbers(axes.xaxis)
-    each = (f"{result.name}: {result.turns.as_text()}." for result in scenarios if result.turns)
-    return axes, f"The mean and range of turns over repeats. {' '.join(each)}"
 
 
 @chart

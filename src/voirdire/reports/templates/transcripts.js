@@ -1,12 +1,16 @@
 "use strict";
 // Users' text only ever reaches the page as text nodes.
+// The address holds the filter, the search and what is open, so a reload, Back or a link shows the same.
 const PAGE = 15;
+const ADDRESS = "#transcripts?";
 const byId = (id) => document.getElementById(id);
 const { counts, transcripts } = JSON.parse(byId("data").textContent);
 const [filter, search, list, more] = ["filter", "search", "list", "more"].map(byId);
 const SIGNS = { resolved: ["good", "✓"], unresolved: ["bad", "✕"], unscored: ["open", "?"] };
 const searchable = new Map();
 let matches = [];
+let opened = new Set();
+let isPair = false;
 
 const number = (n) => n.toLocaleString("en");
 const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
@@ -35,7 +39,7 @@ function lineView([who, text]) {
 function turnView(turn, failing) {
   const title = make("h4", "", turn.number ? `Turn ${turn.number}` : "Before turn 1");
   if (failing) title.append(" ", make("span", "tag bad", "▶ first failing turn"));
-  const score = turn.score !== undefined && make("p", "note", `Turn score ${Math.round(turn.score * 100)}%`);
+  const score = turn.score !== undefined && make("p", "note", `Meets ${Math.round(turn.score * 100)}% of the criteria`);
   const remarks = (turn.remarks ?? []).map((remark) => make("p", "remark", remark));
   const said = make("div", "", title, ...turn.lines.map(lineView));
   return make("div", failing ? "turn failing" : "turn", said, make("div", "beside-turn", score, ...remarks));
@@ -50,28 +54,35 @@ function bodyView(transcript) {
     body.append(turnView(turn, turn.number === transcript.failing_turn));
     previous = turn.number;
   }
+  if (transcript.command) body.append(make("p", "note", "To print it whole: ", make("code", "command", transcript.command)));
   return body;
 }
 
 function transcriptView(transcript) {
-  const [tone, sign] = SIGNS[transcript.outcome];
+  const [tone, sign] = SIGNS[transcript.outcome] ?? [];
   const opening = transcript.turns.flatMap((turn) => turn.lines).find(([who]) => who === "user");
   const summary = make(
     "summary",
     "",
     make("bdi", "id", transcript.id),
-    make("span", "", make("span", `tag ${tone}`, make("i", "", sign), transcript.outcome)),
+    make("span", "", tone && make("span", `tag ${tone}`, make("i", "", sign), transcript.outcome)),
     make("bdi", "opening", opening?.[1].slice(0, 200)),
     make("span", "marks", [...transcript.marks, counted(transcript.turn_count, "turn")].join(" · ")),
   );
   const details = make("details", "", summary);
-  details.addEventListener("toggle", () => details.append(bodyView(transcript)), { once: true });
+  const fill = () => details.children.length > 1 || details.append(bodyView(transcript));
+  details.open = isPair || opened.has(transcript.key);
+  if (details.open) fill();
+  summary.addEventListener("click", () => {
+    fill();
+    opened[details.open ? "delete" : "add"](transcript.key);
+    history.replaceState(null, "", address());
+  });
   return details;
 }
 
-function showMore() {
-  const shown = list.children.length;
-  list.append(...matches.slice(shown, shown + PAGE).map(transcriptView));
+function show(size) {
+  list.append(...matches.slice(list.children.length, size).map(transcriptView));
   more.hidden = list.children.length >= matches.length;
 }
 
@@ -84,9 +95,39 @@ function refresh() {
   const size = sampled
     ? `${number(held.length)} of these ${number(count.total)} conversations in this page`
     : counted(held.length, "conversation");
-  byId("found").textContent = words.length ? `Found in ${number(matches.length)} of ${size}.` : `${size}.`;
+  let found = words.length ? `Found in ${number(matches.length)} of ${size}.` : `${size}.`;
+  if (isPair) {
+    matches = ["resolved", "unresolved"].flatMap((outcome) => matches.find((each) => each.outcome === outcome) ?? []);
+    found = `A repeat that passed and one that failed, of ${size}.`;
+  }
+  byId("found").textContent = found;
+  list.classList.toggle("pair", isPair);
   list.replaceChildren();
-  showMore();
+  show(Math.max(PAGE, matches.findLastIndex((each) => opened.has(each.key)) + 1));
+}
+
+function address() {
+  const state = [["show", filter.value], ["search", search.value], ["pair", isPair ? "1" : ""]];
+  const open = [...opened].map((key) => ["open", key]);
+  return ADDRESS + new URLSearchParams([...state, ...open].filter(([, value]) => value));
+}
+
+function followAddress() {
+  const isOurs = location.hash.startsWith(ADDRESS);
+  const state = new URLSearchParams(isOurs ? location.hash.slice(ADDRESS.length) : "");
+  filter.value = counts.some((each) => each.key === state.get("show")) ? state.get("show") : "";
+  search.value = state.get("search") ?? "";
+  opened = new Set(state.getAll("open"));
+  isPair = state.has("pair");
+  refresh();
+  if (isOurs) ((!isPair && list.querySelector("details[open]")) || byId("transcripts")).scrollIntoView();
+}
+
+function change(record) {
+  opened.clear();
+  isPair = false;
+  history[record](null, "", address());
+  refresh();
 }
 
 for (const run of new Set(counts.map((count) => count.run))) {
@@ -96,13 +137,11 @@ for (const run of new Set(counts.map((count) => count.run))) {
   filter.append(Object.assign(make("optgroup", "", ...options), { label: run }));
 }
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-count]");
-  if (!link) return;
-  filter.value = link.dataset.count;
-  search.value = "";
-  refresh();
+  // A link to where the page already is changes no address.
+  if (event.target.closest("a")?.hash === location.hash) followAddress();
 });
-filter.addEventListener("change", refresh);
-search.addEventListener("input", refresh);
-more.addEventListener("click", showMore);
-refresh();
+addEventListener("hashchange", followAddress);
+filter.addEventListener("change", () => change("pushState"));
+search.addEventListener("input", () => change("replaceState"));
+more.addEventListener("click", () => show(list.children.length + PAGE));
+followAddress();

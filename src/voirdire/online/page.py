@@ -1,0 +1,42 @@
+"""The report of a window of served traffic."""
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+from voirdire.evaluate.store import RunWriter
+from voirdire.online.overview import Backlog, overview
+from voirdire.online.rules import Rules
+from voirdire.online.window import Window
+from voirdire.reports.building import build_report
+from voirdire.reports.html import Live, render_html
+from voirdire.reports.modes import discoveries_in
+from voirdire.reports.sampling import Source
+from voirdire.reports.wording import counted
+
+
+def served_report(database: sqlite3.Connection, rules: Rules, window: Window, live: Live) -> str:
+    position = count()
+    with tempfile.TemporaryDirectory() as scratch, RunWriter(Path(scratch)) as writer:
+        summary, _ = overview(database, rules, window, lambda *kept: writer.add(next(position), *kept))
+        run = writer.finish(summary, sources="served")
+        sources = [Source(run, ["--served", rules.suite.name], discoveries_in(run))]
+        report = build_report(summary.release, [summary], rules.suite.workspace, sources=sources)
+        return render_html(report, sources, live=live)
+
+
+def delays(backlog: Backlog, problems: Sequence[str], *, idle: float) -> Iterator[str]:
+    """Why traffic that has arrived is not in the report yet."""
+    if backlog.spans:
+        yield f"{counted(backlog.spans, 'span')} arrived, and will be grouped into conversations in a moment."
+    if backlog.open_conversations:
+        quiet = counted(round(idle / 60), "minute") if idle >= 120 else f"{idle:g} seconds"
+        yield (
+            f"Still open: {counted(backlog.open_conversations, 'conversation')}. Each is scored when it ends,"
+            f" or after it has been quiet for {quiet}. The service's --idle sets that time."
+        )
+    if backlog.waiting_for_judges:
+        yield f"Waiting for the judges: {counted(backlog.waiting_for_judges, 'conversation')}."
+    yield from (f"The service has a problem: {problem}" for problem in problems)

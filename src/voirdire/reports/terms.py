@@ -1,0 +1,21 @@
+"""What the report's terms mean. The page prints each beside its figure."""
+
+TERMS = {
+    "Corrected rate": "Our best estimate of the true share of passes. It allows for the scorer's mistakes.",
+    "Raw rate": "The share of passes among the scored, just as the scorer said.",
+    "Unscored": "No judge or check gave a verdict that counts.",
+    "Precision": (
+        "A judge's precision is how often the labels agree when it gives the verdict that matters, such as"
+        " “resolved”. To be certified, even a cautious estimate of it (the lower bound) must reach a set"
+        " minimum (the floor)."
+    ),
+    "Check": "A check is a fixed rule, so it needs no certificate.",
+    "Recall": "Of the cases that the labels put in that class, the share that the judge found.",
+    "Specificity": "Of the other cases, the share that the judge did not put in it.",
+    "F1": "Precision and recall in one figure, from 0 to 1.",
+    "Kappa": "Agreement with the labels beyond chance: 0 is chance, and 1 is perfect.",
+    "Raters' alpha": "How well the raters agree with each other: 0 is chance, and 1 is perfect.",
+    "Ceiling": "The precision of one rater against the others. A judge can hardly do better.",
+    "Attempt": "Each try at a certificate is a chance to be lucky, so later ones need more evidence.",
+    "Variance within a scenario": "0 if a scenario always ends the same way, and 0.25 if it is a coin toss.",
+}

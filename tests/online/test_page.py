@@ -1,0 +1,83 @@
+"""The served report, in Chromium."""
+
+import shlex
+
+import pytest
+from playwright.sync_api import expect
+
+import voirdire
+from support import worlds
+from support.browser import chromium, open_page  # noqa: F401
+from support.endpoint import Endpoint, failure, verdict
+from support.exports import CONVERSATIONS, otlp_current
+from support.serving import serving
+from voirdire.conversations.plain import to_record
+from voirdire.llm import retries
+
+# ruff: noqa: F811
+
+pytestmark = pytest.mark.slow
+TRAFFIC = [to_record(case.conversation) for case in worlds.cases(4, prefix="t")]
+
+
+@pytest.fixture(autouse=True)
+def checks(write, monkeypatch):
+    monkeypatch.delenv("VOIRDIRE_TOKEN", raising=False)
+    write("judges/ticket.yaml", worlds.TICKET_CHECK)
+    write("evaluate/live.yaml", "resolution: {fallback: [ticket]}")
+
+
+def test_a_browser_signs_in_to_the_report_and_to_nothing_else(workspace, open_page):
+    with serving(workspace, token="sésame + 1") as service:
+        page = open_page(f"{service.url}/report?since=7d")
+        for typed, then in (("wrong", "That is not the token"), ("sésame + 1", "Nothing has been scored")):
+            page.get_by_label("Token").fill(typed)
+            page.get_by_role("button", name="Sign in").click()
+            expect(page.locator("main")).to_contain_text(then)
+        assert page.input_value("[name=since]") == "7d"
+        (cookie,) = page.context.cookies()
+        assert cookie["httpOnly"] and "same" not in cookie["value"]
+
+        def status(path, value):
+            return service.get(path, Cookie=f"{cookie['name']}={value}").status
+
+        assert [status(path, cookie["value"]) for path in ("/report", "/v1/conversations")] == [200, 401]
+        assert status("/report", f"9{cookie['value']}") == 401
+
+
+def test_the_window_can_be_chosen_and_a_bad_one_is_explained(workspace, open_page, cli):
+    with serving(workspace) as service:
+        service.send(TRAFFIC, path="/v1/conversations")
+        service.settled()
+        page = open_page(f"{service.url}/report")
+        page.get_by_label("Since").fill("lately")
+        page.get_by_role("button", name="Show", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text("'lately' is not a time. Write 90m")
+        page.get_by_role("link", name="7 days").click()
+        page.click("#list summary")
+        id_, command = page.locator("#list .id").first.inner_text(), page.inner_text(".command")
+        assert f"{id_} in served traffic" in cli(*shlex.split(command)[1:]).text
+
+
+def test_the_page_says_why_nothing_shows_yet(workspace, write, open_page, monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
+    with Endpoint(lambda request: verdict("yes" if "SORTED" in request.last else "no")) as endpoint:
+        write("judges/marker.yaml", endpoint.judge_yaml())
+        write("evaluate/live.yaml", worlds.suite())
+        worlds.store("mine", worlds.cases(120, sensitivity=1, false_positives=0))
+        voirdire.certify("marker", gold="mine")
+        endpoint.decide = lambda request: failure(500, "The model is down.")
+        with serving(workspace, idle=600) as service:
+            service.send(TRAFFIC, path="/v1/conversations")
+            service.send(next(iter(otlp_current(CONVERSATIONS[:1]))))
+            service.until(
+                lambda health: health["problems"] and health["backlog"]["open_conversations"], "/health"
+            )
+            said = open_page(f"{service.url}/report").inner_text("#overview")
+    for phrase in (
+        "Still open: 1 conversation",
+        "10 minutes",
+        "judges: 4 conversations",
+        "The model is down",
+    ):
+        assert phrase in said
