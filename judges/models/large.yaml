@@ -1,3 +1,2 @@
-# `model: $large` in a workspace that has no judges/models/large.yaml of its own.
-# Certificates rest on this name, so it never changes. `voirdire init` writes a current one.
+# The model of every judge that says `model: $large`.
 model: gpt-4.1

@@ -23,6 +23,7 @@ _PLACES: dict[Kind, tuple[str, str]] = {
     "scenario": ("evaluate/scenarios/", ".yaml"),
 }
 
+# For new workspaces. The built-in model files keep older names, since certificates rest on those.
 DEFAULT_MODEL, LARGE_MODEL = "gpt-6-luna", "gpt-6.2-sol"
 
 _DEFAULT = """\
