@@ -166,7 +166,9 @@ def test_turns_are_rated_with_the_conversation_as_the_unit(write):
     write("judges/j.yaml", "kind: python\nfunction: by_turn:judge\nquestion: clear\nlevel: turn")
     write("evaluate/s.yaml", "questions: {clear: {gold: mine, judges: [j]}}")
     assert voirdire.certify("j", gold="mine")[0].decision == "certified"
-    found = run(talks).questions["clear"]
+    stored = run(talks)
+    found = stored.questions["clear"]
+    assert stored.to_frame()["clear"][1] == "2, 2, 2, 2"
     assert (found.on_scale.answers.total, found.correction.method) == (600, "ppi")
     assert found.on_scale.mean.raw.high - 3 == pytest.approx(1.98 * 2**0.5 / 150**0.5, rel=0.05)
 

@@ -42,10 +42,16 @@ class Scored(Answer, omit_defaults=True, kw_only=True, gc=False):
                 yield question, answer
 
     def said_on(self, question: str) -> Said | None:
-        """The verdict that counts for the whole conversation. Of its turns, that is the first that fails."""
+        """The verdict that counts for the whole conversation. Of its turns, that is the first that fails.
+
+        Turns that are rated or classed are listed in order instead.
+        """
         answers = self.answers(question)
         if len(answers) == 1 and answers[0].turn is None:
             return answers[0].said
+        if rated := next((answer.said for answer in answers if answer.outcome == "value"), None):
+            listed = ", ".join(str(each.said.verdict.shown) if each.said else "unscored" for each in answers)
+            return Said(rated.by, Verdict("value", value=listed))
         for outcome in ("fail", "unscored", "pass"):
             for answer in answers:
                 if answer.outcome == outcome:

@@ -1,0 +1,3 @@
+kind: recorded
+verdicts: scores.csv
+threshold: dev

@@ -1,0 +1,3 @@
+kind: recorded
+verdicts: stars.csv
+question: helpful
