@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from voirdire.improve.search import search
     from voirdire.improve.training import train
     from voirdire.labelling.sampling import sample_gold
+    from voirdire.monitoring.auditing import audit
+    from voirdire.monitoring.status import status
     from voirdire.online.serving import serve
     from voirdire.reports.comparing import compare_releases
     from voirdire.reports.report import report
@@ -39,6 +41,7 @@ __all__ = [
     "ToolCall",
     "Verdict",
     "VoirdireError",
+    "audit",
     "certify",
     "compare_judges",
     "compare_releases",
@@ -57,6 +60,7 @@ __all__ = [
     "search",
     "serve",
     "simulate",
+    "status",
     "switch_model",
     "train",
 ]
@@ -81,6 +85,8 @@ _HOMES = {
     "improve.search": ["search"],
     "improve.training": ["train"],
     "labelling.sampling": ["sample_gold"],
+    "monitoring.auditing": ["audit"],
+    "monitoring.status": ["status"],
     "online.serving": ["serve"],
     "reports.report": ["report"],
     "simulation.simulate": ["simulate"],

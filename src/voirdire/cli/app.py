@@ -39,6 +39,8 @@ COMMANDS = (
     "report",
     "export",
     "serve",
+    "status",
+    "audit",
     "schema",
 )
 GROUPS = {

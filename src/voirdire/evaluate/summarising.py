@@ -52,6 +52,7 @@ async def summarise(
         release=release,
         suite=suite.name,
         kind=kind,
+        served=served,
         finished_at=datetime.now(UTC),
         complete=complete,
         conversations=tally.conversations,

@@ -103,6 +103,12 @@ class RunSummary(Struct, frozen=True, kw_only=True):
     usage: dict[str, Usage]
     provenance: Provenance
     simulation: SimulationSummary | None = None
+    served: bool = False
+    """It is of a window of the service's traffic, and no stored run."""
+
+    @property
+    def origin(self) -> str:
+        return "served traffic" if self.served else f"release {self.release}"
 
     @property
     def series(self) -> tuple[RunKind, str]:

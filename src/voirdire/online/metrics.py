@@ -1,16 +1,20 @@
 """Prometheus metrics. Results are gauges over a window, since a late span can change a verdict."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from voirdire.evaluate.concerns import ConcernCode
 from voirdire.evaluate.question.distribution import Figure
+from voirdire.evaluate.status import QuestionStatus
 from voirdire.evaluate.summary import RunSummary
 from voirdire.online.overview import Backlog, Spend, Traffic
 from voirdire.stats.estimate import Estimate
+from voirdire.stats.transfer import State
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,7 @@ class Metrics(Collector):
         yield _gauges("scored_by", "Conversations by who scored them.", "judge", resolution.scored_by)
         yield _gauges("gate_admitted", "1 if the gate admits the judge.", "judge", admitted)
         yield from _question_metrics(summary)
+        yield from _status_metrics(traffic.status)
         yield _gauges("findings", "Conversations flagged, on all traffic.", "detector", traffic.findings)
         yield _gauge("ungrouped_span_share", "Spans with no conversation id.", traffic.ungrouped_share)
         yield _gauges("backlog", "Work that is waiting now.", "stage", backlog)
@@ -56,15 +61,41 @@ class Metrics(Collector):
         yield responses
 
 
-def _question_metrics(summary: RunSummary) -> Iterator[Metric]:
-    def family(name: str, text: str, *labels: str) -> GaugeMetricFamily:
-        return GaugeMetricFamily(f"voirdire_question_{name}", text, labels=["question", *labels])
+def _family(name: str, text: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"voirdire_question_{name}", text, labels=["question", *labels])
 
-    answers = family("answers", "Conversations or turns in the sample.", "outcome")
-    rates = family("rate", "The share of passes.", "rate", "part")
-    admitted = family("gate_admitted", "1 if the gate admits the judge for the question.", "judge")
-    means = family("mean", "The mean rating, or the share of the good classes.", "rate", "part")
-    shares = family("share", "The share of each rating or class.", "answer", "rate", "part")
+
+def _status_metrics(questions: Sequence[QuestionStatus]) -> Iterator[Metric]:
+    concerns = _family("concerns", "1 for each thing that needs a person.", "code")
+    shifted = _family("shifted", "1 if users ask for other things than in the gold set.")
+    transfer = _family("transfer", "1 for the state of the certificate on this traffic.", "state")
+    alarm = _family("audit_alarm", "At its limit, the certificate is revoked.", "part")
+    certified = _family("certified_time_seconds", "When the judge that may score was certified.")
+    audited = _family("audited_time_seconds", "When its last audit label was drawn.")
+    for each in questions:
+        for code in get_args(ConcernCode):
+            concerns.add_metric([each.question, code], any(it.code == code for it in each.concerns))
+        if each.shift and each.shift.state != "unchecked":
+            shifted.add_metric([each.question], each.shift.state == "shifted")
+        if each.transfer:
+            for state in get_args(State):
+                transfer.add_metric([each.question, state], each.transfer.state == state)
+        if each.since:
+            certified.add_metric([each.question], each.since.timestamp())
+        if each.audit and each.audit.limit and each.audit.last_at:
+            alarm.add_metric([each.question, "level"], each.audit.level)
+            alarm.add_metric([each.question, "limit"], each.audit.limit)
+            audited.add_metric([each.question], each.audit.last_at.timestamp())
+    yield _gauge("needs_attention", "1 if any question needs a person.", any(q.concerns for q in questions))
+    yield from (concerns, shifted, transfer, alarm, certified, audited)
+
+
+def _question_metrics(summary: RunSummary) -> Iterator[Metric]:
+    answers = _family("answers", "Conversations or turns in the sample.", "outcome")
+    rates = _family("rate", "The share of passes.", "rate", "part")
+    admitted = _family("gate_admitted", "1 if the gate admits the judge for the question.", "judge")
+    means = _family("mean", "The mean rating, or the share of the good classes.", "rate", "part")
+    shares = _family("share", "The share of each rating or class.", "answer", "rate", "part")
     for result in summary.gated:
         counts = [("pass", result.passed), ("fail", result.failed)]
         _add_figure(rates, [result.question], Figure(result.raw_rate, result.corrected_rate))

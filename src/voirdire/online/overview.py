@@ -11,6 +11,7 @@ from voirdire.concurrency import run_blocking
 from voirdire.conversations.caveats import add_to, warnings_about, without_messages
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.scored import Scored
+from voirdire.evaluate.status import QuestionStatus, statuses
 from voirdire.evaluate.summarising import mean_score, summarise
 from voirdire.evaluate.summary import Notice, RunSummary
 from voirdire.evaluate.tally import Tallier
@@ -55,6 +56,8 @@ class Traffic(Struct, kw_only=True):
     """Of the spans in traces with messages."""
     caveats: dict[str, int]
     """Counts of what was left out or is in doubt, as `voirdire read` gives them."""
+    status: list[QuestionStatus] = []
+    """Whether each question's certificate still applies to this traffic."""
 
 
 class Backlog(Struct):
@@ -118,6 +121,7 @@ def overview(
     summary = run_blocking(
         summarise(tallier.tally, gated, release=release, served=True, sample=sample, warnings=warnings)
     )
+    traffic.status = statuses(gated, summary)
     return summary, traffic
 
 

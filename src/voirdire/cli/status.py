@@ -1,0 +1,46 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from voirdire.cli import options
+from voirdire.cli.output import print_json, say, suggest_next
+
+if TYPE_CHECKING:
+    from voirdire.evaluate.status import QuestionStatus
+
+
+def command(
+    suite: Annotated[str | None, Option(metavar="NAME", help="By default, every suite in use.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Say whether each certificate still applies. It calls no model, and exits 1 if a person is needed."""
+    from voirdire.monitoring.status import status
+
+    found = status(suite=suite)
+    if json:
+        print_json(found)
+    else:
+        for question in found.questions:
+            _print_question(question)
+        if found.unused_suites:
+            say(f"Not in use: {', '.join(found.unused_suites)}.")
+        if pressing := max(found.questions, key=lambda question: bool(question.concerns), default=None):
+            suggest_next(pressing.next)
+        else:
+            say("No suite here gates a question.")
+            suggest_next("voirdire init")
+    raise Exit(int(found.needs_attention))
+
+
+def _print_question(question: "QuestionStatus") -> None:
+    state = "needs a person" if question.concerns else "in order"
+    say(f"{question.question}, in the suite {question.suite}: {state}", style="bold")
+    for title, text in question.facts():
+        say(f"{title}: {text}", indent=2)
+    for line in question.shift.what_is_new() if question.shift else ():
+        say(line, indent=4)
+    for concern in question.concerns:
+        say(f"To do: {concern.text}", indent=2, style="yellow")
+    if question.concerns:
+        say(question.next, indent=4)
+    say()

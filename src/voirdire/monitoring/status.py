@@ -1,0 +1,62 @@
+"""Does every certificate in use still apply?"""
+
+from msgspec import Struct
+
+from voirdire.calibrate.certificate import certificate_path
+from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
+from voirdire.evaluate.status import QuestionStatus, statuses
+from voirdire.evaluate.store import stored_runs
+from voirdire.evaluate.suite import Suite
+from voirdire.evaluate.summary import RunSummary
+from voirdire.monitoring.served import LAST_WEEK, last_served_at, served_summary
+from voirdire.workspace import Workspace, WorkspaceLike
+from voirdire.workspace.definitions import read_definition
+
+
+class Status(Struct, frozen=True):
+    needs_attention: bool
+    """Some question has a concern."""
+    questions: list[QuestionStatus]
+    unused_suites: list[str]
+    """Those that were left out, since they were never run or served and have no certificate."""
+
+
+def status(*, suite: str | None = None, workspace: WorkspaceLike = None) -> Status:
+    """For each gated question: who may score, whether traffic has moved, and what audits have found.
+
+    It reads each suite's latest run or its last seven days of served traffic, and calls no model.
+
+    Args:
+        suite: The suite to look at. By default, all that are in use.
+        workspace: The workspace's folder. By default, the one that holds the current folder.
+    """
+    place = Workspace.at(workspace)
+    runs = [run.summary for run in stored_runs(place)]
+    known = [] if suite else list(place.definitions("suite", builtin=False))
+    in_use = [suite] if suite else [name for name in known if _is_in_use(name, runs, place)] or known
+    suites = (load_gated_suite(name, place) for name in in_use)
+    questions = [each for gated in suites for each in statuses(gated, _latest(gated, runs))]
+    unused = [name for name in known if name not in in_use]
+    return Status(any(each.concerns for each in questions), questions, unused)
+
+
+def _is_in_use(suite: str, runs: list[RunSummary], workspace: Workspace) -> bool:
+    if any(run.suite == suite for run in runs) or last_served_at(suite, workspace):
+        return True
+    return any(
+        certificate_path(workspace, gold=asked.gold, question=question, judge=judge).is_file()
+        for question, asked in read_definition(workspace.find("suite", suite), Suite).asked.items()
+        for judge in asked.judges
+        if asked.gold
+    )
+
+
+def _latest(suite: GatedSuite, runs: list[RunSummary]) -> RunSummary | None:
+    """Real traffic goes before a simulation."""
+    own = [run for run in runs if run.suite == suite.name]
+    run = max(own, key=lambda run: (run.kind == "logs", run.finished_at), default=None)
+    served_at = last_served_at(suite.name, suite.workspace)
+    if served_at is None or (run and run.kind == "logs" and run.finished_at > served_at):
+        return run
+    served = served_summary(suite, since=LAST_WEEK)
+    return served if served.conversations else run

@@ -1,0 +1,165 @@
+"""`status` and `audit`, followed as a user would: each step is the command that the last one named."""
+
+import csv
+import shlex
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import voirdire
+from support.endpoint import Endpoint, verdict
+from support.serving import serving
+from support.topics import BILLING, DELIVERY, about
+from support.worlds import MARKER_JUDGE, TICKET_CHECK, cases, logs, store, suite
+from voirdire.conversations.plain import to_record
+from voirdire.evaluate.gated_suite import load_gated_suite
+from voirdire.evaluate.status import statuses
+
+
+@pytest.fixture
+def certified(write):
+    write("judges/marker.yaml", MARKER_JUDGE)
+    write("judges/ticket.yaml", TICKET_CHECK)
+    write("evaluate/s.yaml", suite())
+    store("mine", about(DELIVERY, cases(200)))
+    voirdire.certify("marker", gold="mine")
+
+
+@pytest.fixture
+def label(cli, workspace):
+    """Runs a command that draws, and returns its spreadsheet with the truth filled in."""
+
+    def follow(command, truth):
+        resolved = {each.conversation.id: each.resolved for each in truth}
+        sheet = workspace.root / f"sheet-{len(list(workspace.root.glob('sheet-*')))}.csv"
+        name = cli(*shlex.split(command)[1:], "--out", sheet, "--json").json["name"]
+        rows = list(csv.DictReader(sheet.open(encoding="utf-8-sig", newline="")))
+        with sheet.open("w", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(row | {"label": "yes" if resolved[row["id"]] else "no"} for row in rows)
+        cli("gold", "import", sheet, "--name", name)
+        return len(rows)
+
+    return follow
+
+
+def only():
+    (question,) = voirdire.status().questions
+    return question
+
+
+def codes():
+    return [concern.code for concern in only().concerns]
+
+
+def test_a_sound_judge_needs_nobody_for_four_weeks(certified, cli, workspace, write, label):
+    write("evaluate/example.yaml", suite("[marker]").replace("mine", "none"))
+    week = about(DELIVERY, cases(200, prefix="t", false_positives=0))
+    run = voirdire.run(logs(workspace, week), suite="s", release="1")
+    text = cli("status").text
+    assert "Scorer: marker, certified on" in text and "No shift was found" in text
+    assert text.endswith("Not in use: example. Next: voirdire audit --release 1 --suite s")
+
+    def after(**later):
+        (found,) = statuses(
+            load_gated_suite("s", workspace), run.summary, datetime.now(UTC) + timedelta(**later)
+        )
+        return [concern.code for concern in found.concerns]
+
+    assert (after(weeks=3), after(weeks=5)) == ([], ["not_audited"])
+    assert label(only().next, week) == 10
+    assert cli("status", "--json").json["questions"][0]["audit"]["labels"] == 10
+    assert "Next: voirdire gold sample LOGS --name none" in cli("status", "--suite", "example", status=1).text
+
+
+def test_labels_settle_a_shift_and_void_nothing(certified, cli, workspace, label):
+    other = about(BILLING, cases(600, rate=0.89, sensitivity=0.6, prefix="b"))
+    voirdire.run(logs(workspace, other), suite="s", release="2")
+    assert "More common here" in cli("status", status=1).text
+    drawing = only().next
+    cli(*shlex.split(drawing)[1:])
+    assert only().next == "voirdire gold label mine-audit"
+    assert label(drawing, other) == 100
+    assert only().next == "voirdire run LOGS --suite s --release 2"
+    result = voirdire.run("logs.jsonl", suite="s", release="2").resolution
+    assert (result.correction.method, result.scored_by) == ("ppi", {"marker": 600})
+    assert result.corrected_rate.low < 0.89 < result.corrected_rate.high < 1
+    assert (result.transfer.state, codes()) == ("holds", [])
+
+
+def test_a_judge_that_may_be_under_its_floor_gets_forty_labels(write, certified, workspace, label):
+    store("mine", about(DELIVERY, cases(400, false_positives=0.15, prefix="more")))
+    voirdire.certify("marker", gold="mine")
+    rare = about(DELIVERY, cases(600, rate=0.27, false_positives=0.11, prefix="t"))
+    voirdire.run(logs(workspace, rare), suite="s", release="1")
+    assert (only().transfer.state, codes()) == ("unproven", ["transfer"])
+    assert label(only().next, rare) == 40
+
+
+@pytest.mark.slow
+def test_it_knows_of_a_swapped_model_without_a_call(certified, write, workspace):
+    write("calibrate/policy.yaml", "canary_items: 20\nprobe_items: 4")
+    write("evaluate/s.yaml", suite("[llm]"))
+    with Endpoint(lambda request: verdict("yes" if "SORTED" in request.last else "no")) as endpoint:
+        write("judges/llm.yaml", endpoint.judge_yaml())
+        voirdire.certify("llm", gold="mine")
+        endpoint.decide = lambda request: verdict("yes")
+        voirdire.run(logs(workspace, about(DELIVERY, cases(20, prefix="t"))), suite="s")
+        endpoint.requests.clear()
+        assert (only().judge, only().gate[0].objections, codes()) == (None, ["model_changed"], ["no_judge"])
+        assert endpoint.requests == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "Give --release TAG, or --served SUITE"),
+        ("--served s", "has served no traffic"),
+        ("--release 1 --question resolve", "Did you mean 'resolved'"),
+        ("--release 1", "there is no verdict to audit"),
+    ],
+)
+def test_an_audit_that_cannot_be_drawn_says_why(certified, cli, workspace, arguments, message):
+    voirdire.run(logs(workspace, cases(5, rate=0, prefix="t")), suite="s", release="1")
+    assert message in cli("audit", *arguments.split(), status=2).text
+    assert not (workspace.root / "goldsets" / "mine-audit").exists()
+
+
+@pytest.mark.slow
+def test_the_service_goes_from_certified_to_revoked_and_back(certified, cli, workspace, write, label):
+    def send(traffic):
+        service.send([to_record(each.conversation) for each in traffic], path="/v1/conversations")
+        service.settled()
+
+    def metrics():
+        return service.get("/metrics").body.decode()
+
+    with serving(workspace, "s") as service:
+        fooled = about(DELIVERY, cases(100, rate=0.1, false_positives=0.6, prefix="t"))
+        send(fooled)
+        assert "voirdire_needs_attention 0.0" in metrics()
+        assert label("voirdire audit --served s", fooled) == 10
+        assert codes() == ["amber"]
+        assert label(only().next, fooled) == 30
+        summary = service.until(lambda summary: summary["resolution"]["judge"] is None)
+        assert summary["resolution"]["gate"][0]["objections"] == ["revoked"]
+        assert (summary["resolution"]["scored_by"], summary["resolution"]["pass"]) == ({"ticket": 100}, 10)
+        assert 'voirdire_question_concerns{code="revoked",question="resolved"} 1.0' in metrics()
+        cli("certify", "marker", "--gold", "mine", status=None)
+        assert codes() == ["revoked"]
+
+        since, mended = (
+            datetime.now(UTC).isoformat(),
+            about(DELIVERY, cases(300, false_positives=0, prefix="m")),
+        )
+        send(mended)
+        drawing = only().next.replace("7d", since)
+        name = shlex.split(drawing)[shlex.split(drawing).index("--name") + 1]
+        label(f"{drawing} --size 80", mended)
+        cli("certify", "marker", "--gold", name)
+        write("evaluate/s.yaml", suite().replace("mine", name))
+        service.until(lambda summary: summary["resolution"]["judge"])
+        send(about(DELIVERY, cases(50, prefix="after")))
+        assert service.get("/v1/summary").json["resolution"]["scored_by"]["marker"] >= 50
+        assert (only().judge, only().audit.state, codes()) == ("marker", "not audited", [])
