@@ -26,7 +26,7 @@ def test_a_failing_tool_is_split_by_what_it_says(release, payments, cli):
     found = cli("discover", "--release", "1", "--json").json
     assert [(mode["count"], len(mode["conversations"])) for mode in found["modes"]] == [(40, 40), (30, 30)]
     first, second = found["modes"]
-    assert "card declined" in first["name"]
+    assert first["name"] == 'pay answers "error: card declined by issuer"'
     assert "postcode unknown" in second["name"]
     assert first["share"]["low"] < first["share"]["value"] == 40 / 190 < first["share"]["high"]
     assert (found["failures"], found["unexplained"], first["model_made"]) == (70, 0, False)
@@ -159,7 +159,7 @@ def test_a_detector_s_flag_is_a_mark(release, write):
     release(chat("A table" + " for six" * (n % 3 == 0), asks, id=f"c{n}", ok=n % 3) for n in range(90))
     (mode,) = voirdire.discover("1").modes
     assert (mode.name, mode.count, mode.examples[0].evidence) == (
-        "The context-loss detector flags it",
+        "The assistant forgets what the user said",
         30,
         asks,
     )

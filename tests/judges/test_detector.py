@@ -99,3 +99,10 @@ def test_mistakes_in_the_definition(workspace, write, keys, message):
     write("judges/own.yaml", f"kind: detector\n{keys}")
     with pytest.raises(InputError, match=message):
         load_judge("own", workspace)
+
+
+@pytest.mark.parametrize("detects", BUILT_IN)
+def test_every_detector_takes_embeddings(workspace, write, monkeypatch, detects):
+    monkeypatch.setattr("voirdire.judges.detector.minilm", lambda: None)
+    write("judges/own.yaml", f"kind: detector\ndetects: {detects}\nembeddings: minilm")
+    assert load_judge("own", workspace).fingerprint != load_judge(detects, workspace).fingerprint

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from voirdire.discovery.cases import Cases
+from voirdire.discovery.cases import Case, Cases
 from voirdire.discovery.finding import Group
 from voirdire.discovery.model import Example, Mode
 from voirdire.discovery.signs import KINDS, Mark, Sign, condition_of, evidence_of, is_phrase, pattern_of
@@ -17,6 +17,11 @@ LONGEST_EVIDENCE = 240
 _READ_FOR_A_NAME = 50
 _LONGEST_QUOTATION = 100
 _USUAL = 0.7
+_FOUND_BY = {
+    "context-loss": "The assistant forgets what the user said",
+    "intent-drift": "The conversation drifts from the user's goal",
+    "circular-exchange": "The conversation goes in circles",
+}
 
 
 def mode_of(group: Group, cases: Cases) -> Mode:
@@ -24,9 +29,14 @@ def mode_of(group: Group, cases: Cases) -> Mode:
     shown = {sign: [evidence_of(sign, case) or "" for case in read] for sign in group.mark}
     first = group.mark[0]
     examples = zip(read, shown[first], strict=True)
+    name = _worded(group.mark, lambda sign: f'"{_usual_wording(sign, shown[sign])}"')
+    if first.kind == "finding":
+        name = _FOUND_BY.get(first.subject.removesuffix("-llm"), name)
+    elif first.kind == "result" and (tool := _usual_tool(first, read)):
+        name = tool + name.removeprefix("A tool")
     return Mode(
         number=0,
-        name=_worded(group.mark, lambda sign: f'"{_usual_wording(sign, shown[sign])}"'),
+        name=name,
         count=len(group.members),
         share=Proportion.of(len(group.members), cases.count).estimate(),
         marked_by=_worded(group.mark, lambda sign: f'"{sign.subject}"'),
@@ -61,6 +71,14 @@ def _usual_wording(sign: Sign, texts: Sequence[str]) -> str:
     if search(wording) and len(wording) <= _LONGEST_QUOTATION:
         return wording
     return " ".join(phrase[0].split()) if (phrase := search(usual)) else sign.subject
+
+
+def _usual_tool(sign: Sign, cases: Sequence[Case]) -> str | None:
+    """The tool that gives this answer, if it is always the same one."""
+    search = re.compile(pattern_of(sign), re.IGNORECASE).search
+    uses = (use for case in cases for use in case.conversation.tool_uses())
+    names = {use.call.name for use in uses if use.result and search(use.result.text)}
+    return names.pop() if len(names) == 1 else None
 
 
 def _parts(sign: Sign, text: str) -> list[str]:

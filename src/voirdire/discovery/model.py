@@ -49,7 +49,8 @@ class Mode(Struct, frozen=True, kw_only=True):
     def without_text(self) -> "Mode":
         """With nothing that quotes a conversation, a reason or a note."""
         plain = self.marked_by_unquoted
-        return replace(self, name=plain, model_made=False, marked_by=plain, condition=None, examples=[])
+        name = self.name if self.detector and not self.model_made else plain
+        return replace(self, name=name, model_made=False, marked_by=plain, condition=None, examples=[])
 
 
 class Kept(Struct, frozen=True):

@@ -232,3 +232,20 @@ def test_a_value_from_the_system_prompt_is_not_a_contradiction():
     prompt = Message("system", "The customer's open orders: 48213, 48990")
     assert [v.outcome for v in ContextLoss()(talk)] == ["fail"]
     assert [v.outcome for v in ContextLoss()(Conversation("c", (prompt, *talk.messages)))] == ["pass"]
+
+
+@pytest.mark.parametrize(
+    ("told", "said", "what"),
+    [
+        ("A table for six, please", "How many will be joining?", "Asks for the number of people"),
+        ("I need a flight to Denver", "Where will you be flying to?", "Asks for the destination"),
+        ("I'm on the Team plan", "Which plan do you have?", "Asks what the user said"),
+        ("I already rebooted the modem", "Please restart your modem.", "Suggests what the user had tried"),
+        ("I'm allergic to almonds", "Our almond tart is lovely.", "Offers food that the user ruled out"),
+        ("Book me in on Tuesday", "You're booked for Friday.", "Gives friday as the day"),
+    ],
+)
+def test_a_detail_is_lost_in_other_words(told, said, what):
+    (verdict,) = failures(told, "Is this your first time with us?", "Yes", said)
+    assert (verdict.turn, verdict.evidence) == (2, said)
+    assert verdict.reason.startswith(what)

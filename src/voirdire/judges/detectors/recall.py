@@ -25,7 +25,7 @@ _RULED_OUT = {
     cues("vegans?|lactose|dairy"): terms("cheese cream milk butter yoghurt"),
     cues("gluten|co?eliac"): terms("wheat bread pasta spaghetti pizza noodles flour"),
 }
-_ALLERGY = re.compile(r"allerg\w+ to (\w+)|(\w+) allerg")
+_ALLERGY = re.compile(r"\ballerg\w+ to (\w+)|\b(\w+) allerg")
 _MINDS_A_DIET = cues(r"free|avoid|without|contains?|instead|allerg\w+|veg\w+|plant|oat|soy|coconut|your \w+s")
 _SAME_QUESTION, _SAME_MEANING, _SAME_STEP = 0.75, 0.62, 0.6
 _TERMS_OF_A_REQUEST, _REMEMBERED = 3, 30
@@ -66,8 +66,8 @@ class Recall:
                 self._details |= {kind: Said(value, turn) for kind, value in found}
         diets = (foods for diet, foods in _RULED_OUT.items() if diet.search(folded))
         allergens = (terms(found[1] or found[2]) for found in _ALLERGY.finditer(folded))
-        # What the user later asks for is allowed again.
-        self._ruled_out = {food: at for food, at in self._ruled_out.items() if food not in terms(text)}
+        for food in terms(text):  # What the user later asks for is allowed again.
+            self._ruled_out.pop(food, None)
         self._ruled_out |= dict.fromkeys(frozenset().union(*diets, *allergens), turn)
 
     def check_reply(self, text: str, turn: int) -> Iterator[tuple[str, str]]:
@@ -85,7 +85,7 @@ class Recall:
             elif not (_ABOUT_ANOTHER.search(folded) or moves.PLEASANTRY.search(folded)):
                 reasons += self._asking_again(folded, details.in_digits(reply), turn)
                 self._question = folded if _OPEN.search(folded) else ""
-            self._values.update(details.given(sentence))
+            self._values.update(details.given(sentence) if self._details else ())
             yield from ((reason, sentence) for reason in reasons)
         if moves.reports_done(reply) or moves.OFFERS_MORE.search(reply):
             self.start_afresh()
@@ -117,7 +117,9 @@ class Recall:
                 yield f"Asks what the user wants, which they said in turn {said.turn}."
 
     def _other_values(self, statement: str) -> Iterator[str]:
-        stated = list(details.given(statement)) if moves.reports_done(fold(statement)) else []
+        stated = (
+            list(details.given(statement)) if self._details and moves.reports_done(fold(statement)) else []
+        )
         for kind, value in stated:
             known = self._details.get(kind)
             comparable = known and (known.text.isdigit() or known.text[-3:] == value[-3:] == "day")
