@@ -19,10 +19,12 @@ from support.exports import CONVERSATIONS, START, gist, otlp_current, otlp_span
 from support.serving import serving, serving_process
 from voirdire.conversations.plain import to_record
 from voirdire.encoding import to_builtins
+from voirdire.judges.detectors.context_loss import ContextLoss
 from voirdire.online import worker
 from voirdire.online.served import served_conversations
 from voirdire.online.store import open_store, served_folder
 from voirdire_shop import bots, telemetry, traffic
+from voirdire_shop.bot import ShopBot
 
 FIRST = list(otlp_current(CONVERSATIONS[:1]))
 SUITE = """
@@ -230,3 +232,19 @@ def test_what_was_left_out_is_reported_as_read_reports_it(workspace):
     assert set(summary["warnings"]) >= set(logs.summary.warnings) != set()
     assert {c.id: gist(c) for c in served_conversations("live", since="1h")}["s"] == gist(conversation)
     assert "the type 'teleport'" in posted.json["warnings"][0]
+
+
+def test_results_still_count_after_a_detector_gets_a_new_version(workspace, monkeypatch):
+    with serving(workspace) as service:
+        exporter = OTLPSpanExporter(endpoint=f"{service.url}/v1/traces")
+        provider = telemetry.tracer_provider(exporter, version="1.4")
+        for conversation in traffic.conversations(ShopBot(reasks=0.5, circles=0.5), 10):
+            telemetry.emit(traffic.as_logged(conversation), provider)
+        provider.shutdown()
+        before = service.settled()
+    monkeypatch.setattr(ContextLoss, "version", ContextLoss.version + 1)
+    with serving(workspace) as service:
+        after = service.settled()
+    assert counts(after) == counts(before)
+    assert after["findings"]["circular-exchange"] == before["findings"]["circular-exchange"] > 0
+    assert after["findings"].get("context-loss", 0) == 0 < before["findings"]["context-loss"]

@@ -25,7 +25,7 @@ _RULED_OUT = {
     cues("vegans?|lactose|dairy"): terms("cheese cream milk butter yoghurt"),
     cues("gluten|co?eliac"): terms("wheat bread pasta spaghetti pizza noodles flour"),
 }
-_ALLERGY = re.compile(r"\ballerg\w+ to (\w+)|\b(\w+) allerg")
+_ALLERGY = re.compile(r"\ballerg\w+ to (\w+)|\b(?!food|severe|serious|bad)(\w+)(?= allerg(?:y|ies))")
 _MINDS_A_DIET = cues(r"free|avoid|without|contains?|instead|allerg\w+|veg\w+|plant|oat|soy|coconut|your \w+s")
 _SAME_QUESTION, _SAME_MEANING, _SAME_STEP = 0.75, 0.62, 0.6
 _TERMS_OF_A_REQUEST, _REMEMBERED = 3, 30
