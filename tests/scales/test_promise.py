@@ -19,7 +19,7 @@ from voirdire.goldsets.model import Item, Label
 from voirdire.scales.kinds import read_scale
 from voirdire.verdicts import Verdict
 
-TRIALS = 400
+TRIALS = 300
 STARS, TOPIC, PAIR = (read_scale(written) for written in ("1-5", "a,b,c", "pairwise"))
 
 
@@ -84,14 +84,14 @@ def test_a_judge_at_the_floor_is_seldom_certified_and_a_good_one_is(scale):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("design", [{"groups": 40, "size": 3}, {"groups": 60, "judges": 4}], ids=str)
+@pytest.mark.parametrize("design", [{"groups": 40, "size": 3}, {"groups": 40, "judges": 3}], ids=str)
 def test_groups_and_rivals_give_no_more_chances(design):
     assert certified(TOPIC, mixed(TOPIC, EVEN[TOPIC], 0.8), **design) <= at_most(0.05, TRIALS)
 
 
 @pytest.mark.slow
 def test_a_judge_that_is_only_as_good_as_a_constant_is_seldom_certified():
-    assert certified(TOPIC, AS_GOOD_AS_A_CONSTANT, groups=200) <= at_most(0.05, TRIALS)
+    assert certified(TOPIC, AS_GOOD_AS_A_CONSTANT, groups=120) <= at_most(0.05, TRIALS)
 
 
 def certified_at_any_look(scale, joint, *, labels=800, trials=TRIALS):

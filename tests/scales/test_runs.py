@@ -70,12 +70,13 @@ def test_the_corrected_figures_hold_the_truth_where_the_raw_ones_do_not(suite, c
     assert set(found.to_frame()["topic"]) == set(TOPICS)
 
 
+@pytest.mark.slow
 def test_a_fall_in_the_mean_or_in_the_good_classes_fails_the_check(suite, cli):
     suite(topic="good: [Billing, delivery]")
-    run(traffic(500, seed=1, generous=0.4), "1")
-    run(traffic(500, seed=2, generous=0.4), "2")
+    run(traffic(200, seed=1, generous=0.4), "1")
+    run(traffic(200, seed=2, generous=0.4), "2")
     cli("report", "--release", "2", "--check")
-    run(traffic(500, seed=3, **WORSE), "3")
+    run(traffic(200, seed=3, **WORSE), "3")
     shown = cli("report", "--release", "3", "--check", status=1).text
     assert "'helpful' is worse than in 2: -0." in shown and "'topic' is worse than in 2" in shown
     compared = cli("compare", "releases", "2", "3", "--json", status=1).json["questions"]

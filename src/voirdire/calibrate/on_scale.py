@@ -1,8 +1,8 @@
 """Measure a judge of ratings, classes or pairs: the scores that the gate reads, and figures for people."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from statistics import fmean
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -73,9 +73,10 @@ def committed(scale: Scale, verdict: Verdict) -> Value | None:
     return said if (said := verdict.given) is not None and scale.commits(said) else None
 
 
-def lead_over(constant: Value, scale: Scale, said: Value, label: Label) -> float:
+@lru_cache(maxsize=10_000)
+def lead_over(constant: Value, scale: Scale, said: Value, votes: tuple[Value, ...]) -> float:
     """From 0 to 1, and above a half where `said` scores more than the constant answer."""
-    return (1 + scale.score(said, label.deciding) - scale.score(constant, label.deciding)) / 2
+    return (1 + scale.score(said, votes) - scale.score(constant, votes)) / 2
 
 
 def constants_to_beat(scale: Scale, verdicts: Iterable[Verdict]) -> tuple[Value, ...]:
@@ -86,12 +87,12 @@ def constants_to_beat(scale: Scale, verdicts: Iterable[Verdict]) -> tuple[Value,
 
 def scores_of(judged: Sequence[Judged], scale: Scale) -> Scores:
     given = [(said, each.label) for each in judged if (said := committed(scale, each.verdict)) is not None]
-    constants = []
+    votes, constants = Counter(label.deciding for _, label in given), []
     for answer in constants_to_beat(scale, (each.verdict for each in judged)) if given else ():
         # Items of one group may stand or fall together, so each group is bet on once.
-        leads = _by_group((label, lead_over(answer, scale, said, label)) for said, label in given)
-        evidence = sequential.evidence([fmean(group) for group in leads], GUARD_FLOOR)
-        score = fmean(scale.score(answer, label.deciding) for _, label in given)
+        leads = _by_group((label, lead_over(answer, scale, said, label.deciding)) for said, label in given)
+        evidence = sequential.evidence([sum(group) / len(group) for group in leads], GUARD_FLOOR)
+        score = sum(times * scale.score(answer, each) for each, times in votes.items()) / len(given)
         constants.append(Constant(answer, score, evidence))
     return Scores(
         scale=scale.written,

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 from typing import ClassVar, Self
 
 from msgspec import Struct
@@ -102,7 +101,7 @@ class Scale(Struct, frozen=True):
 
     def score(self, said: Value, votes: Sequence[Value]) -> float:
         """From 0 to 1, against a label's deciding votes: the only way into the gate. No vote earns 0."""
-        return fmean(self.credit(said, vote) for vote in votes) if votes else 0.0
+        return sum([self.credit(said, vote) for vote in votes]) / len(votes) if votes else 0.0
 
     def closeness(self, said: Value, votes: Sequence[Value]) -> float:
         """How near an answer is to other raters' votes, for the alt-test. Only the order matters."""

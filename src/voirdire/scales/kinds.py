@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated
 
 from pydantic import BeforeValidator
@@ -18,11 +19,16 @@ KINDS = [
 ]
 
 
+@cache
+def _kind(name: str) -> type[Scale]:
+    kind: type[Scale] = pkgutil.resolve_name(name)
+    return kind
+
+
 def read_scale(written: Written) -> Scale:
     """A ValueError says what is wrong with it."""
     for name in KINDS:
-        kind: type[Scale] = pkgutil.resolve_name(name)
-        if scale := kind.read(written):
+        if scale := _kind(name).read(written):
             return scale
     raise ValueError(f"'{written}' is not a scale. Write 1-5, a list of classes, pairwise or yes-no")
 

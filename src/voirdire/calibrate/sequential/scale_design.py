@@ -64,7 +64,7 @@ class ScaleDesign:
         if (said := judged.verdict.given) is None:
             return 0.0
         if claim.role == "guard" and claim.answer is not None:
-            return lead_over(claim.answer, self.scale, said, judged.label)
+            return lead_over(claim.answer, self.scale, said, judged.label.deciding)
         return self.scale.score(said, judged.label.deciding)
 
     def rates(self, walk: Walk, labelled: dict[str, list[Judged]]) -> None:
