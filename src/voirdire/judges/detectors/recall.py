@@ -117,9 +117,8 @@ class Recall:
                 yield f"Asks what the user wants, which they said in turn {said.turn}."
 
     def _other_values(self, statement: str) -> Iterator[str]:
-        stated = (
-            list(details.given(statement)) if self._details and moves.reports_done(fold(statement)) else []
-        )
+        is_report = self._details and moves.reports_done(fold(statement))
+        stated = list(details.given(statement)) if is_report else []
         for kind, value in stated:
             known = self._details.get(kind)
             comparable = known and (known.text.isdigit() or known.text[-3:] == value[-3:] == "day")
