@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from voirdire.exports.exporting import export
     from voirdire.goldsets.importing import import_gold
     from voirdire.goldsets.loading import load_gold
+    from voirdire.improve.aligning.align import align
     from voirdire.improve.comparison import compare_judges
     from voirdire.improve.explaining import explain
     from voirdire.improve.planning import plan
@@ -41,6 +42,7 @@ __all__ = [
     "ToolCall",
     "Verdict",
     "VoirdireError",
+    "align",
     "audit",
     "certify",
     "compare_judges",
@@ -79,6 +81,7 @@ _HOMES = {
     "exports.exporting": ["export"],
     "goldsets.importing": ["import_gold"],
     "goldsets.loading": ["load_gold"],
+    "improve.aligning.align": ["align"],
     "improve.comparison": ["compare_judges"],
     "improve.explaining": ["explain"],
     "improve.planning": ["plan"],

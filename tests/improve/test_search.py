@@ -15,6 +15,7 @@ from voirdire.calibrate.measuring import Judged
 from voirdire.calibrate.policy import Policy
 from voirdire.goldsets.model import Item, Label
 from voirdire.improve.candidates import Member, Ranker
+from voirdire.improve.forecasting import Forecaster
 from voirdire.improve.search import search
 from voirdire.stats.bounds import Proportion
 from voirdire.verdicts import Verdict
@@ -39,7 +40,7 @@ def test_every_candidates_figures_are_those_of_the_judge_that_it_defines(workspa
         record(write, name, {each.item.id: said for each, said in zip(labels, given, strict=True)})
         verdicts = [Verdict(outcome, confidence=sure) for outcome, sure in given]
         members.append(Member(name, list(map(Judged, labels, verdicts)), cost, is_check=name == "a"))
-    candidates = Ranker(labels, "pass", Policy(), growth=2).rank(members)
+    candidates = Ranker(Forecaster(labels, "pass", Policy(), growth=2)).rank(members)
     assert {len(candidate.members) for candidate in candidates} == {1, 2, 3}
     for candidate in candidates:
         verdicts = outcomes_of(workspace, write, candidate.definition, [each.item.id for each in labels])
@@ -83,7 +84,8 @@ def test_a_below_floor_choice_is_certified_at_most_5_percent_of_the_time(workspa
             Member(name, [*map(Judged, labels, (said[place] for said in drawn)), *easy], None)
             for place, name in enumerate("ab")
         ]
-        ranked = Ranker([each.label for each in members[0].judged], "pass", Policy(), growth=20).rank(members)
+        dev = [each.label for each in members[0].judged]
+        ranked = Ranker(Forecaster(dev, "pass", Policy(), growth=20)).rank(members)
         test = random.multinomial(600, np.outer([0.799, 0.201], shares).ravel()).reshape(2, -1)
         chosen_clears.append(clears(ranked[0], *test))
         any_clears.append(any(clears(candidate, *test) for candidate in ranked))
@@ -116,6 +118,29 @@ def test_the_choice_owes_nothing_to_test(cli, write, labels):
     record(write, "unlucky", {**labels, **dict.fromkeys(ids_in("test", 240), "pass")})
     found = cli("search", "lucky", "unlucky", "--gold", "support", "--json", status=1).json
     assert (found["candidates"][0]["members"], found["certificate"]["decision"]) == (["unlucky"], "rejected")
+
+
+def test_a_judge_that_guesses_is_never_chosen_over_one_that_does_not(write):
+    """Where nearly everything passes, passing everything clears the floor and tells nothing."""
+    ids = [*ids_in("dev", 100), *ids_in("test", 200)]
+    labels = {item: "fail" if place % 10 == 0 else "pass" for place, item in enumerate(ids)}
+    make_gold(labels, lambda item, _: chat(f"Refund order {item}.", "Done.", id=item))
+    record(write, "mine", {item: labels[item] if place % 5 < 2 else "fail" for place, item in enumerate(ids)})
+    record(write, "guesser", {item: "fail" if place < 10 else "pass" for place, item in enumerate(ids)})
+    found = search("mine", "guesser", gold="support")
+    assert "mine" in found.candidates[0].members and found.candidates[0].kappa > 0.05
+    assert {each.chance for each in found.candidates if each.kappa <= 0} <= {0}
+
+
+def test_a_choice_with_no_chance_costs_no_attempt(cli, write, labels):
+    record(
+        write,
+        "poor",
+        {**labels, **dict.fromkeys(list(labels)[::3], "pass"), **dict.fromkeys(list(labels)[1::3], "pass")},
+    )
+    text = cli("search", "poor", "--gold", "support", status=1).text
+    assert "not tried on test" in text and text.strip().endswith("voirdire explain poor --gold support")
+    assert certify("a", gold="support")[0].evidence.attempt.number == 1
 
 
 def test_a_judge_that_knows_when_it_is_unsure_gets_a_threshold(write, labels):

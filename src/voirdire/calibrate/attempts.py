@@ -10,7 +10,7 @@ from voirdire.calibrate.policy import Policy
 from voirdire.goldsets.model import Split
 from voirdire.stats.sequential import attempt_threshold
 
-Purpose = Literal["certify", "compare", "explain", "search", "train"]
+Purpose = Literal["align", "certify", "compare", "explain", "search", "train"]
 
 
 class Attempt(Struct, frozen=True):

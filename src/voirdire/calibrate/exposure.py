@@ -14,8 +14,8 @@ from voirdire.judges.combined import Combined
 class Known:
     """The items of some looks. A transcript is found under any id; an id is enough where one is missing."""
 
-    def __init__(self, looks: Iterable[Look]) -> None:
-        self._transcripts: set[str] = set()
+    def __init__(self, looks: Iterable[Look], transcripts: Iterable[str] = ()) -> None:
+        self._transcripts = set(transcripts)
         self._ids: set[str] = set()
         self._bare_ids: set[str] = set()
         for look in looks:
@@ -39,8 +39,9 @@ class Exposure:
         self.picked = Known(look for contest in contests for look in contest)
         """It was chosen on these, from among other judges or its own versions."""
         self.earlier_looks = _before(judge, gold, [look for looks in record.every() for look in looks])
-        self.used = Known(self.earlier_looks)
-        """These were dev items, or were shown, before this version of the judge was first seen."""
+        traffic = (it for fitting in judge.fittings if fitting.is_traffic for it in fitting.transcripts)
+        self.used = Known(self.earlier_looks, traffic)
+        """Dev items or shown ones from before this version was first seen, and traffic that trained it."""
         self.shown = Known(look for look in self.earlier_looks if look.shown)
 
     def used_dev(self, labels: Sequence[Label]) -> bool:

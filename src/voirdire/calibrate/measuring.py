@@ -140,9 +140,9 @@ def copies_among(labels: Sequence[Label]) -> int:
 
 
 def fitted_on(judge: Judge, gold: GoldSet) -> Callable[[Item], bool]:
-    """A test of whether `judge` has learned from an item, under this gold set's name or another."""
+    """A test of whether `judge` has learned from an item's label, under this gold set's name or another."""
     items = {item for fitting in judge.fittings if fitting.gold == gold.name for item in fitting.items}
-    transcripts = {transcript for fitting in judge.fittings for transcript in fitting.transcripts}
+    transcripts = {it for fitting in judge.fittings if not fitting.is_traffic for it in fitting.transcripts}
 
     def test(item: Item) -> bool:
         if item.id in items:

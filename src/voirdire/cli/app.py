@@ -27,6 +27,7 @@ COMMANDS = (
     "certify",
     "switch_model",
     "explain",
+    "align",
     "train",
     "search",
     "plan",

@@ -58,12 +58,12 @@ def _print_turns(conversation: Conversation, scored: Scored, remarks: dict[int |
         pointer = " <- first failing turn" if turn == failing else ""
         heading(f"Turn {turn}{score}{pointer}" if turn else "Before turn 1")
         for _, message in messages:
-            _print_message(message)
+            print_message(message)
         for remark in remarks[turn]:
             say(f"! {remark}", indent=2, style="bold")
 
 
-def _print_message(message: Message) -> None:
+def print_message(message: Message) -> None:
     if message.shown:
         first, *rest = message.shown.splitlines() or [""]
         say(f"{message.role}{' error' if message.is_error else ''}: {first}", indent=2)

@@ -61,8 +61,13 @@ def command(
             say()
             print_certificates(certificates, Workspace.at(), next_step=_NEXT.get(certificates[0].decision))
         else:
-            suggest_next(f"voirdire certify {result.judge} --gold {shlex.quote(gold)}")
-    if any(certificate.decision != "certified" for certificate in certificates):
+            about = [] if question is None else ["--question", question]
+            step = "certify" if result.worth_an_attempt else "explain"
+            judge = result.judge if result.worth_an_attempt or not judges else judges[0]
+            suggest_next(shlex.join(["voirdire", step, judge, "--gold", gold, *about]))
+    if (certify and not certificates) or any(
+        certificate.decision != "certified" for certificate in certificates
+    ):
         raise Exit(1)
 
 
@@ -71,23 +76,28 @@ def _print(result: "Search") -> None:
         f"Tried {result.tried:,} candidates on {result.dev_labels:,} dev labels of {result.gold}, "
         f"for the floor {result.floor:g}."
     )
-    heading(
-        "The cheapest that are likely to pass" if result.likely else "None is likely to pass. The likeliest"
-    )
+    if result.likely:
+        heading("The cheapest that are likely to pass")
+    elif result.worth_an_attempt:
+        heading("None is likely to pass. The likeliest")
+    else:
+        heading("None has a real chance to pass. Those that agree best with the labels")
     rows = [
         (
             c.summary,
-            *("none" if v is None else f"{v:.3f}" for v in (c.precision, c.recall)),
+            *("none" if v is None else f"{v:.3f}" for v in (c.precision, c.recall, c.kappa)),
             f"{min(c.chance, 0.99):.0%}",
             _cost(c),
         )
         for c in result.candidates[:_CANDIDATES_SHOWN]
     ]
-    table(["candidate", "precision", "recall", "chance", "per 1,000"], rows)
+    table(["candidate", "precision", "recall", "kappa", "chance", "per 1,000"], rows)
     chosen = result.candidates[0]
     say(f"\nWrote the first as judges/{result.path.name}. It was picked for these figures, which flatter it.")
     if chosen.sent_on:
         say(f"Its first member sends {chosen.sent_on:.1%} of conversations on.")
+    if not result.worth_an_attempt:
+        say("It was not tried on test, where a failed attempt would raise the bar for the next judge.")
     for warning in result.warnings:
         say(warning)
 

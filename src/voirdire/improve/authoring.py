@@ -1,7 +1,7 @@
 """Write the definitions of judges that a command made, without touching any that a person wrote."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -9,6 +9,7 @@ import yaml
 from voirdire.encoding import encode
 from voirdire.errors import InputError
 from voirdire.goldsets.model import GoldSet, Label
+from voirdire.judges.base import Fitting
 from voirdire.judges.selection import Selection
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import read_text, write_atomically
@@ -20,10 +21,19 @@ def plain_name(text: str) -> str:
     return re.sub(r"[^\w.]+", "-", text).strip("-.").lower()[:100]
 
 
-def selection_of(gold: GoldSet, labels: Sequence[Label]) -> Selection:
+def selection_of(gold: GoldSet, labels: Sequence[Label], *, inherited: Iterable[Fitting] = ()) -> Selection:
+    """`inherited` is what the judge that it is made from had learned from."""
     items = {label.item.id: label.item.conversation for label in labels}
     digests = {conversation.transcript_digest() for conversation in items.values() if conversation}
+    digests.update(*(fitting.transcripts for fitting in inherited))
     return Selection(gold=gold.name, items=sorted(items), transcripts=sorted(digests))
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a prompt line by line, as a person would."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 class Author:
@@ -43,7 +53,8 @@ class Author:
     def define(self, name: str, definition: Mapping[str, object]) -> Path:
         self.check(name)
         path = self._workspace.path_for("judge", name)
-        write_atomically(path, self._mark + yaml.safe_dump(definition, sort_keys=False, allow_unicode=True))
+        text = yaml.dump(definition, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+        write_atomically(path, self._mark + text)
         return path
 
     def place(self, file: str) -> tuple[str, Path]:

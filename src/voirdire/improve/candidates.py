@@ -10,17 +10,11 @@ import numpy as np
 from msgspec import Struct
 
 from voirdire.calibrate.measuring import Judged
-from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.selective import confidence_grid
-from voirdire.goldsets.model import Label
+from voirdire.improve.forecasting import LIKELY, WORTH_AN_ATTEMPT, Forecaster
 from voirdire.judges.cascade import Stage
 from voirdire.judges.panel import Rule, tally
-from voirdire.scales.yes_no import Class
-from voirdire.stats.bounds import Proportion
-from voirdire.stats.forecast import chance_of_beating_chance, chance_of_clearing, chance_of_reaching
 from voirdire.verdicts import Outcome
-
-LIKELY = 0.8
 
 # The more combinations are tried, the more the best one owes to luck. So only a few judges are combined.
 _BEST_COMBINED = 6
@@ -69,6 +63,8 @@ class Candidate(Struct, frozen=True):
     cost_per_1000: float
     """US dollars for 1,000 conversations, without the unpriced calls."""
     unpriced_calls_per_1000: float
+    kappa: float = 0.0
+    """How far it agrees with the labels beyond what guessing would."""
 
 
 @dataclass(frozen=True)
@@ -96,16 +92,13 @@ def _step(member: Member, **settings: Any) -> _Step:
 
 
 class Ranker:
-    def __init__(self, dev: Sequence[Label], positive: Class, policy: Policy, *, growth: float) -> None:
-        """`growth` is the size of the test split over that of dev."""
-        self._truth = np.array([label.answer == positive for label in dev])
-        self._group_of = np.unique([label.item.group for label in dev], return_inverse=True)[1]
-        self._positive = _OUTCOMES.index(positive)
-        self._policy = policy
-        self._growth = growth
+    def __init__(self, forecaster: Forecaster) -> None:
+        self._forecaster = forecaster
+        self._truth = forecaster.truth
+        self._positive = _OUTCOMES.index(forecaster.positive)
 
     def rank(self, members: Sequence[Member]) -> list[Candidate]:
-        """Those likely to pass, from the cheapest. Then the others, from the likeliest."""
+        """Those likely to pass, from the cheapest. Then the likeliest, and the rest by kappa."""
         shortlist = self._shortlist(members)
         found = [self.alone(member, t) for member in members for t in (0, *member.thresholds)]
         found += [self._panel(rule, panel) for rule, panel in _panels(shortlist)]
@@ -152,33 +145,19 @@ class Ranker:
         shares: Sequence[float],
         outcomes: np.ndarray,
     ) -> Candidate:
-        said = outcomes == self._positive
-        right, called, positives = (
-            np.bincount(self._group_of, c) for c in (said & self._truth, said, self._truth)
-        )
-        precision, recall = Proportion.over_groups(right, called), Proportion.over_groups(right, positives)
+        forecast = self._forecaster.of_verdicts(outcomes == self._positive, failed=outcomes == _ERROR)
         unpriced, dollars = np.dot(shares, [member.price for member in members]).tolist()
-        within_cap = (outcomes == _ERROR).mean() <= self._policy.error_cap
         return Candidate(
             summary=summary,
             definition=definition,
             members=[member.name for member in members],
-            precision=precision.value,
-            recall=recall.value,
-            chance=self._chance(precision, recall) if within_cap else 0.0,
+            precision=forecast.precision,
+            recall=forecast.recall,
+            chance=forecast.chance,
             sent_on=shares[1] if shares[1:] else 0.0,
             cost_per_1000=dollars,
             unpriced_calls_per_1000=1000 * unpriced,
-        )
-
-    def _chance(self, precision: Proportion, recall: Proportion) -> float:
-        policy, growth, tp = self._policy, self._growth, int(precision.successes)
-        fp, fn = precision.count - tp, recall.count - tp
-        tn = len(self._truth) - tp - fp - fn
-        return (
-            chance_of_clearing(precision, policy.precision_floor, growth=growth, alpha=policy.alpha)
-            * chance_of_reaching(recall, policy.recall_floor, growth=growth)
-            * chance_of_beating_chance(tp, fp, fn, tn, growth=growth, alpha=policy.alpha)
+            kappa=forecast.kappa,
         )
 
 
@@ -187,7 +166,9 @@ def _preference(candidate: Candidate) -> tuple[float, ...]:
     simplest_and_fullest = len(candidate.members), -(candidate.recall or 0)
     if candidate.chance >= LIKELY:
         return (0, *price, -round(candidate.chance, 1), *simplest_and_fullest)
-    return (1, -candidate.chance, *price, *simplest_and_fullest)
+    if candidate.chance >= WORTH_AN_ATTEMPT:
+        return (1, -candidate.chance, *price, *simplest_and_fullest)
+    return (2, -candidate.kappa, len(candidate.members), *price)
 
 
 def _panels(members: Sequence[Member]) -> Iterator[tuple[Rule, Sequence[Member]]]:

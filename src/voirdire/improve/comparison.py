@@ -113,7 +113,7 @@ def _compare(
     if _over_cap(current, examination):
         # An outage lowers its recall, and must not make a poor candidate look as good.
         pairs = [pair for pair in pairs if pair[0].verdict.outcome != "error"]
-    table = _paired_table(pairs, examination.positive)
+    table = paired_table(pairs, examination.positive)
     result = non_inferiority(table, margin=margin)
     decision, reasons, needed = result.decision, list(_findings(result, margin)), None
     if _over_cap(candidate, examination):
@@ -146,7 +146,8 @@ def _over_cap(trial: Trial, examination: Examination) -> bool:
     return trial.error_rate > examination.policy.error_cap
 
 
-def _paired_table(pairs: Pairs, positive: Class) -> np.ndarray:
+def paired_table(pairs: Pairs, positive: Class) -> np.ndarray:
+    """A row for each group, as `non_inferiority` takes it."""
     row_of: dict[str, int] = {}
     cells = [
         8 * row_of.setdefault(one.label.item.group, len(row_of))

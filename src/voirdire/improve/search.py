@@ -24,8 +24,9 @@ from voirdire.errors import InputError
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet
 from voirdire.improve.authoring import Author, plain_name, selection_of
-from voirdire.improve.candidates import LIKELY, Candidate, Ranker
+from voirdire.improve.candidates import Candidate, Ranker
 from voirdire.improve.entrants import Entrant, Entrants
+from voirdire.improve.forecasting import LIKELY, WORTH_AN_ATTEMPT, Forecaster, size_of_test
 from voirdire.judges.base import Judge
 from voirdire.llm.client import ModelClient
 from voirdire.workspace import Workspace, WorkspaceLike
@@ -34,8 +35,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CANDIDATES_KEPT = 20
-_LABELS_WORTH_SPENDING = 400
-"""On a pool, whose test labels come as they are needed, chances are forecast for a sample of this size."""
 
 
 class Search(Struct, frozen=True, kw_only=True):
@@ -49,6 +48,8 @@ class Search(Struct, frozen=True, kw_only=True):
     tried: int
     likely: bool
     """If False, no candidate was likely to pass, and the first is only the likeliest."""
+    worth_an_attempt: bool = True
+    """If False, none had a real chance. The first agrees best with the labels, and was not tried on test."""
     candidates: list[Candidate]
     certificate: Certificate | None
     warnings: list[str]
@@ -77,8 +78,20 @@ def search(
 ) -> Search:
     """Try `judges` alone, on the verdicts that they are sure of, in panels and in cascades.
 
-    With none named, the gold set's recorded judges are taken. `train` adds a judge fitted on dev, and
-    `examples` shows each LLM judge that falls short some of its mistakes, which asks it again.
+    The choice is written as a judge, and certified on test unless it has almost no chance there.
+
+    Args:
+        judges: Their names. With none, the gold set's recorded judges are taken.
+        gold: The gold set's name.
+        name: What to call the choice. By default, GOLD-choice.
+        floor: The precision floor, instead of the policy's.
+        question: By default the first that the judges answer.
+        train: Also try a judge that is fitted on dev.
+        examples: Ask each LLM judge that falls short again, with some of its mistakes as examples.
+        certify: False stops before the test split.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        workspace: Its folder. By default, the one that holds the current folder.
     """
     place = Workspace.at(workspace)
     labelled = load_gold(gold, workspace=place)
@@ -99,8 +112,8 @@ def search(
     ranked = explorer.ranker.rank([entrant.member for entrant in explorer.found.values()])
     names = {member: explorer.found[member].define() for member in ranked[0].members}
     path = author.define(name, _definition(ranked[0], names, name, dev, author))
-    certificate = None
-    if certify:
+    certificate, worth_an_attempt = None, ranked[0].chance >= WORTH_AN_ATTEMPT
+    if certify and worth_an_attempt:
         left = None if budget is None else max(budget - explorer.spent, 0)
         [certificate] = certify_on_test(
             name,
@@ -120,6 +133,7 @@ def search(
         dev_labels=len(dev.labels),
         tried=len(ranked),
         likely=ranked[0].chance >= LIKELY,
+        worth_an_attempt=worth_an_attempt,
         candidates=ranked[:_CANDIDATES_KEPT],
         certificate=certificate,
         warnings=explorer.warnings,
@@ -141,7 +155,7 @@ def _family(
     if gold.questions[question].level != "conversation":
         cause = f"a search is for whole conversations, and the labels for '{question}' are on turns."
         raise InputError(cause, "Use certify --split dev to choose among judges of turns.")
-    if not _test_size(gold, question) or {"pass", "fail"} - {
+    if not size_of_test(gold, question) or {"pass", "fail"} - {
         label.answer for label in measurable_labels(gold, question, "dev")
     }:
         cause = (
@@ -152,16 +166,11 @@ def _family(
     return family, question
 
 
-def _test_size(gold: GoldSet, question: str) -> int:
-    return _LABELS_WORTH_SPENDING if gold.pooled else len(measurable_labels(gold, question, "test"))
-
-
 class _Explorer:
     """Gathers the members that the ranker combines."""
 
     def __init__(self, entrants: Entrants, dev: Examination, *, examples: bool) -> None:
-        growth = _test_size(dev.gold, dev.question) / len(dev.labels)
-        self.ranker = Ranker(entrants.labels, dev.positive, dev.policy, growth=growth)
+        self.ranker = Ranker(Forecaster.for_next_attempt(entrants.labels, dev))
         self.found: dict[str, Entrant] = {}
         self.warnings: list[str] = []
         self.spent = 0.0

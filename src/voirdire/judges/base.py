@@ -45,6 +45,11 @@ class Fitting(Struct, frozen=True):
     transcripts: frozenset[str]
     """`Conversation.transcript_digest` of each, which finds them in other gold sets too."""
 
+    @property
+    def is_traffic(self) -> bool:
+        """They are from no gold set, and were drawn without regard to any label."""
+        return not self.gold
+
 
 class Judge(ABC):
     """Answers a question about a conversation."""

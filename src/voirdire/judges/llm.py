@@ -23,6 +23,7 @@ from voirdire.judges.prompting import (
     named_turn,
     read_prompt,
 )
+from voirdire.judges.selection import read_selection
 from voirdire.judges.turns import TurnByTurn
 from voirdire.llm.completions import Reply
 from voirdire.llm.schemas import ReplySchema, Schema
@@ -51,6 +52,10 @@ class Prompted(Definition):
     """The answers, if not yes and no: a rating such as 1-5, a list of classes, or `pairwise`."""
 
 
+def names_a_file(prompt: str) -> bool:
+    return bool(_FILE_NAME.fullmatch(prompt))
+
+
 def _prompted(entry: object) -> object:
     return entry if isinstance(entry, dict | Prompted) else {"prompt": entry}
 
@@ -71,6 +76,8 @@ class LlmDefinition(PromptedDefinition):
     """Several questions in one call: by name, each one's text or prompt file. `prompt` goes before them."""
     examples: str | None = None
     """A file of labelled conversations to show the model. They can never measure this judge."""
+    selected_on: str | None = None
+    """Written by `voirdire align`: a file of the items that shaped the prompt. They never measure it."""
     logprobs: bool = False
     """Take the confidence from the probability of the verdict's token, where the server gives it."""
     votes: int = Field(default=1, ge=1, le=25)
@@ -104,13 +111,21 @@ class LlmDefinition(PromptedDefinition):
         prompt = (
             self._prompt_for_several(origin) if self.questions else self.read_prompt(origin, DEFAULT_PROMPT)
         )
+        if question.scale.paired or self.level == "turn":
+            prompt = f"{prompt}\n\n{_OF_A_PAIR if question.scale.paired else _OF_A_TURN}"
+        judge = LlmJudge(origin.name, self, asked, prompt, examples)
+        if self.selected_on:
+            judge.fittings += (read_selection(origin.path.parent / self.selected_on).fitting(),)
         if question.scale.paired:
-            return BothOrders(LlmJudge(origin.name, self, asked, f"{prompt}\n\n{_OF_A_PAIR}", None))
-        if self.level == "turn":
-            return TurnByTurn(
-                LlmJudge(origin.name, self, asked, f"{prompt}\n\n{_OF_A_TURN}", examples), self.window
-            )
-        return LlmJudge(origin.name, self, asked, prompt, examples)
+            return BothOrders(judge)
+        return TurnByTurn(judge, self.window) if self.level == "turn" else judge
+
+    def prompt_for(self, question: str, origin: Origin) -> str:
+        """The instructions that the user wrote for one of its questions."""
+        if not self.questions:
+            return self.read_prompt(origin, DEFAULT_PROMPT)
+        prompt = self.questions.get(question, next(iter(self.questions.values()))).prompt
+        return read_prompt(prompt, origin) if names_a_file(prompt) else prompt
 
     def _asked(self, origin: Origin) -> list["_Asked"]:
         # Several questions may have several gold sets, so only the definition can settle their one prompt.
@@ -122,10 +137,7 @@ class LlmDefinition(PromptedDefinition):
         return several or [_Asked(origin.question(self.question if named else None, self.scale))]
 
     def _prompt_for_several(self, origin: Origin) -> str:
-        sections = [
-            f"## {name}\n{read_prompt(it.prompt, origin) if _FILE_NAME.fullmatch(it.prompt) else it.prompt}"
-            for name, it in self.questions.items()
-        ]
+        sections = [f"## {name}\n{self.prompt_for(name, origin)}" for name in self.questions]
         return "\n\n".join([self.read_prompt(origin, _PROMPT_FOR_SEVERAL), *sections])
 
 

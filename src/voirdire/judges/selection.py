@@ -13,6 +13,7 @@ VERSION = 1
 class Selection(Struct, frozen=True, kw_only=True):
     version: int = VERSION
     gold: str
+    """Empty for unlabelled traffic."""
     items: list[str]
     transcripts: list[str]
     """Digests, never the text."""

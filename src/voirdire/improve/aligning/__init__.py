@@ -1,0 +1,1 @@
+"""Improve an LLM judge's prompt from its mistakes on dev."""
