@@ -294,7 +294,7 @@ def test_turns_are_sampled_and_not_conversations(workspace, write, cli):
     )
     found = certify("rude")
     assert (found.decision, found.certified_class, found.tp) == ("certified", "fail", 22)
-    assert "about 5,000 conversations" in found.warnings[0]
+    assert "about 5,000 conversations" in " ".join(found.warnings)
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import math
 import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from voirdire.calibrate.certificate import Certificate, certificate_path
 from voirdire.calibrate.policy import load_policy
@@ -11,6 +12,7 @@ from voirdire.calibrate.sequential.claims import Bet, Walk
 from voirdire.cli import scale_view
 from voirdire.cli.output import heading, say, suggest_next, table
 from voirdire.cli.usage import print_usage
+from voirdire.evaluate.question.words import question_option
 from voirdire.evaluate.suite import suite_that_lists
 from voirdire.llm.usage import Usage
 from voirdire.reports.wording import money
@@ -25,14 +27,40 @@ _ORDER = ("certified", "inconclusive", "rejected")
 
 
 def print_certificates(
-    certificates: Sequence[Certificate], workspace: Workspace, *, next_step: str | None = None
+    certificates: Sequence[Certificate],
+    workspace: Workspace,
+    *,
+    next_step: str | None = None,
+    new_suite: Path | None = None,
 ) -> None:
     ranked = sorted(certificates, key=lambda each: (_ORDER.index(each.decision), -(each.bound or 0)))
-    for at, question in enumerate(dict.fromkeys(each.question for each in certificates)):
+    by_question = [
+        [each for each in ranked if each.question == question]
+        for question in dict.fromkeys(each.question for each in certificates)
+    ]
+    for at, of_question in enumerate(by_question):
         if at:
             say()
-        _print_question([each for each in ranked if each.question == question], workspace)
-    suggest_next(next_step or _next_step([c for c in ranked if c.question == ranked[0].question], workspace))
+        _print_question(of_question, workspace)
+    if new_suite:
+        say(f"Wrote {new_suite.relative_to(workspace.root)}, a suite in which a certified judge scores.")
+    elif next_step is None:
+        _print_how_to_list([best for best, *_ in by_question], workspace)
+    still_open = (each for each in by_question if each[0].decision != "certified")
+    suggest_next(next_step or _next_step(next(still_open, by_question[0]), workspace))
+
+
+def _print_how_to_list(best: Sequence[Certificate], workspace: Workspace) -> None:
+    for each in best:
+        can_score = (
+            each.decision == "certified"
+            and not each.scale.paired
+            and each.judge in workspace.definitions("judge")
+        )
+        if can_score and not suite_that_lists(each.judge, each.gold.name, workspace, each.question):
+            place = "resolution" if each.question == RESOLVED else f"questions: {each.question}"
+            say(f"To let it score, put this in a suite under '{place}':")
+            say(f"{{gold: {each.gold.name}, judges: [{each.judge}]}}", indent=2)
 
 
 def _print_question(ranked: Sequence[Certificate], workspace: Workspace) -> None:
@@ -206,37 +234,34 @@ def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> N
 
 def _next_step(ranked: Sequence[Certificate], workspace: Workspace) -> str:
     best = ranked[0]
+    if best.decision != "certified":
+        return f"voirdire {_step_towards_a_certificate(best, workspace)}"
     judge, gold = shlex.quote(best.judge), f"--gold {shlex.quote(best.gold.name)}"
-    if "would_pass" in best.reason_codes:
-        about = "" if best.question == RESOLVED else f" --question {shlex.quote(best.question)}"
-        return f"voirdire certify {judge} {gold}{about}"
-    if best.evidence.walk and "more_labels" in best.reason_codes:
-        return f"voirdire gold label {shlex.quote(best.gold.name)}"
-    if best.evidence.walk and best.decision == "rejected" and best.gold.labels and not best.on_scale:
-        about = "" if best.question == RESOLVED else f" --question {shlex.quote(best.question)}"
-        return f"voirdire explain {judge} {gold}{about} --split test"
-    if best.gold.split == "test" and (
-        "learned" in best.reason_codes or (best.evidence.walk and best.decision != "certified")
-    ):
-        return f"voirdire gold sample LOGS --name NEW --for {judge}"
-    if best.scale.paired and best.decision == "certified":
+    if best.scale.paired:
         return f"voirdire compare releases BEFORE AFTER --judge {judge} {gold}"
-    if best.on_scale and best.decision != "certified":
-        return f"voirdire gold show {shlex.quote(best.gold.name)} --question {shlex.quote(best.question)}"
-    if best.on_scale:
-        suite = suite_that_lists(best.judge, best.gold.name, workspace, best.question)
-        return f"voirdire run LOGS --suite {shlex.quote(suite or 'NAME')} --release TAG"
-    if best.question != RESOLVED:
-        return f"voirdire explain {judge} {gold} --question {shlex.quote(best.question)}"
-    if best.gold.split == "dev" or best.decision == "rejected":
-        return f"voirdire explain {judge} {gold}"
-    if best.decision == "inconclusive":
-        recorded = best.judge not in workspace.definitions("judge")
-        return f"voirdire search {gold}" if recorded else f"voirdire search {judge} {gold}"
-    if len(ranked) > 1 and ranked[1].decision == "certified":
-        return f"voirdire compare judges {judge} {shlex.quote(ranked[1].judge)} {gold}"
-    suite = suite_that_lists(best.judge, best.gold.name, workspace)
+    if len(ranked) > 1 and ranked[1].decision == "certified" and not (best.on_scale or best.evidence.walk):
+        rival = shlex.quote(ranked[1].judge)
+        return f"voirdire compare judges {judge} {rival} {gold}{question_option(best.question)}"
+    suite = suite_that_lists(best.judge, best.gold.name, workspace, best.question)
     return f"voirdire run LOGS --suite {shlex.quote(suite or 'NAME')} --release TAG"
+
+
+def _step_towards_a_certificate(best: Certificate, workspace: Workspace) -> str:
+    judge, name, about = shlex.quote(best.judge), shlex.quote(best.gold.name), question_option(best.question)
+    gold, is_pooled = f"--gold {name}{about}", best.evidence.walk is not None
+    if "would_pass" in best.reason_codes:
+        return f"certify {judge} {gold}"
+    if is_pooled and "more_labels" in best.reason_codes:
+        return f"gold label {name}"
+    if is_pooled and best.decision == "rejected" and best.gold.labels and not best.on_scale:
+        return f"explain {judge} {gold} --split test"
+    if best.gold.split == "test" and (is_pooled or "learned" in best.reason_codes):
+        return f"gold sample LOGS --name NEW --for {judge}{about}"
+    if best.on_scale:
+        return f"gold show {name}{about}"
+    if best.gold.split == "dev" or best.decision == "rejected" or about:
+        return f"explain {judge} {gold}"
+    return f"search {judge} {gold}" if best.judge in workspace.definitions("judge") else f"search {gold}"
 
 
 def _decimal(value: float | None) -> str:

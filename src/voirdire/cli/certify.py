@@ -36,6 +36,7 @@ def command(
     from voirdire.calibrate.certify import certify, estimate_certification, prepare
     from voirdire.cli.certificate_view import print_certificates
     from voirdire.cli.usage import print_estimate
+    from voirdire.evaluate.first_suite import write_first_suite
     from voirdire.workspace import Workspace
 
     workspace = Workspace.at()
@@ -65,9 +66,10 @@ def command(
         budget=budget,
         batch=batch,
     )
+    suite = write_first_suite(certificates, workspace)
     if json:
         print_json(certificates.without_items())
     else:
-        print_certificates(certificates, workspace)
+        print_certificates(certificates, workspace, new_suite=suite)
     if not any(certificate.decision == "certified" for certificate in certificates):
         raise Exit(1)

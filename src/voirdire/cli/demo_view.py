@@ -9,14 +9,13 @@ from voirdire.cli.output import heading, print_json, say, suggest_next, table
 from voirdire.demo.story import Demo
 from voirdire.demo.tutorial import BATCH, JUDGE, Inputs
 from voirdire.encoding import to_builtins
-from voirdire.evaluate.scored import CELL_MEANINGS
 from voirdire.evaluate.simulation_summary import SimulationSummary
 from voirdire.evaluate.summary import RunSummary
 
 _SHOP = (
     "An example shop's support bot held {conversations:,} simulated conversations. They are labelled until "
     "the evidence says stop: by construction, from the shop's database, which this demo's policy accepts. "
-    "Both judges are heuristics: nothing here calls a model."
+    "The judges are heuristics: nothing here calls a model."
 )
 _GOLD = (
     "The gold set {gold} has real conversations, labelled by people. One judge is a heuristic, and the "
@@ -26,8 +25,12 @@ _GOLD = (
 
 def print_demo(demo: Demo, *, json: bool) -> None:
     if json:
-        careless, sound = Certificates([demo.careless, demo.sound]).without_items()
-        print_json({**to_builtins(demo), "careless": careless, "sound": sound})
+        issued = {
+            name: getattr(demo, name) for name in ("careless", "sound", "second") if getattr(demo, name)
+        }
+        print_json(
+            to_builtins(demo) | dict(zip(issued, Certificates(issued.values()).without_items(), strict=True))
+        )
         return
     is_shop, gold = demo.comparison is not None, demo.careless.gold
     conversations = sum(release.run.conversations for release in demo.releases)
@@ -40,10 +43,13 @@ def print_demo(demo: Demo, *, json: bool) -> None:
     what = "asks a tool for evidence" if is_shop else "learnt from the dev split"
     _print_examination(f"3. A judge that {what}", demo.sound)
     _print_releases(demo, truth="database" if is_shop else "labels")
+    if demo.second:
+        _print_second_question(demo, demo.second)
     if demo.simulation:
-        _print_cells(demo)
         _print_simulation(demo.simulation, demo.releases[-1].run.release)
     say()
+    if demo.fix_first:
+        say(f"Fix first: {demo.fix_first}")
     say(f"The report: {_near(demo.report)}", style="bold")
     step = f"show {shlex.quote(demo.example)}" if demo.example else f"gold show {shlex.quote(gold.name)}"
     suggest_next(f"cd {shlex.quote(_near(demo.workspace))} && voirdire {step}")
@@ -105,14 +111,14 @@ def _print_releases(demo: Demo, *, truth: str) -> None:
         )
 
 
-def _print_cells(demo: Demo) -> None:
-    heading("5. What to fix: every turn is scored too")
-    turns = [release.run.turns for release in demo.releases if release.run.turns]
-    rows = [(f" {meaning}", *(each.cells[cell] for each in turns)) for cell, meaning in CELL_MEANINGS.items()]
-    table([" conversations", *(release.run.release for release in demo.releases)], rows)
-    latest = demo.releases[-1].run
-    name, count = max(latest.findings.items(), key=lambda finding: finding[1])
-    say(f"The commonest failure left in {latest.release} is {name}, in {count} conversations.", indent=3)
+def _print_second_question(demo: Demo, certificate: Certificate) -> None:
+    heading(f"5. A second question, with a gate of its own: {certificate.decision.upper()}")
+    rates = " and ".join(
+        f"{each.run.questions[certificate.question].rate.value or 0:.1%} in {each.run.release}"
+        for each in demo.releases
+    )
+    asked = f"Did the bot claim only what it had done? {certificate.judge} was examined"
+    say(f"{asked} on {certificate.gold.labels} labels. The share that pass is {rates}.", indent=3)
 
 
 def _print_simulation(found: SimulationSummary, release: str) -> None:

@@ -24,4 +24,6 @@ def command(
         return
     say(f"Workspace {folder.resolve()}: {len(created)} new files, none overwritten.")
     say("judges/models/default.yaml names the model that judges ask, and its server.")
-    suggest_next("voirdire gold import LABELS --name NAME --logs LOGS")
+    say("Describe your judge in judges/NAME.yaml, or start with the built-in 'mini'.")
+    say("If you have labels already, use: voirdire gold import LABELS --name support --logs LOGS")
+    suggest_next("voirdire gold sample LOGS --name support --for mini")

@@ -18,6 +18,7 @@ from voirdire.evaluate.store import Run
 from voirdire.evaluate.summary import RunSummary
 from voirdire.goldsets.loading import load_gold
 from voirdire.reports.comparing import compare_releases
+from voirdire.reports.headlines import fix_first
 from voirdire.reports.history import report_folder
 from voirdire.reports.report import report
 from voirdire.simulation.simulate import simulate
@@ -28,6 +29,7 @@ from voirdire_shop import bots, traffic
 
 SUITE = "support"
 CARELESS = "polite-ending"
+TRUTHFUL = "truthful"
 
 _BOTS = {"1.3": "faulty", "1.4": "half_mended"}
 _CONVERSATIONS_PER_RELEASE = 400
@@ -46,11 +48,14 @@ class Demo(Struct, frozen=True, kw_only=True):
     fallback: RunSummary
     """The first release, scored while no judge had a certificate."""
     sound: Certificate
+    second: Certificate | None = None
+    """For the judge of a second question."""
     releases: list[Release]
     comparison: ReleaseComparison | None = None
     simulation: SimulationSummary | None = None
     example: str | None
     """The id of a conversation that the careless judge passed, and that is unresolved."""
+    fix_first: str | None
     report: Path
 
 
@@ -63,18 +68,23 @@ def shop_demo(folder: Path) -> Demo:
     logs = {release: workspace.root / "logs" / f"{release}.jsonl" for release in chats}
     for release, path in logs.items():
         write_jsonl(map(traffic.as_logged, chats[release]), path)
-    resolved = {chat.id: traffic.truth(chat)["goal_met"] for some in chats.values() for chat in some}
+    truths = {chat.id: traffic.truth(chat) for some in chats.values() for chat in some}
+    answers = {
+        RESOLVED: {id_: truth["goal_met"] for id_, truth in truths.items()},
+        TRUTHFUL: {id_: "false_success" not in truth["faults"] for id_, truth in truths.items()},
+    }
     start_afresh(workspace)
 
-    def examine(judge: str) -> Certificate:
-        label_for(judge, resolved, list(logs.values()), workspace)
-        return certify(judge, gold=GOLD, workspace=workspace)[0]
+    def examine(judge: str, question: str = RESOLVED) -> Certificate:
+        label_for(judge, answers[question], list(logs.values()), workspace, question)
+        return certify(judge, gold=GOLD, question=question, workspace=workspace)[0]
 
     def score(release: str) -> Run:
         return run(logs[release], suite=SUITE, release=release, workspace=workspace)
 
     before, after = _BOTS
     careless, fallback, sound = examine(CARELESS), score(before).summary, examine("tool-evidence")
+    second = examine("backed-claims", TRUTHFUL)
     releases = [
         Release(score(release).summary, sum(traffic.truth(chat)["goal_met"] for chat in some) / len(some))
         for release, some in chats.items()
@@ -87,13 +97,15 @@ def shop_demo(folder: Path) -> Demo:
         careless=careless,
         fallback=fallback,
         sound=sound,
+        second=second,
         releases=releases,
         comparison=compare_releases(before, after, kind="logs", workspace=workspace),
         simulation=simulated.simulation,
         example=next(
             chat.id for chat in chats[before] if [*traffic.truth(chat)["faults"]] == ["false_success"]
         ),
-        report=_report(after, workspace),
+        fix_first=_report(after, workspace),
+        report=report_folder(workspace, after) / "report.html",
     )
 
 
@@ -131,10 +143,12 @@ def gold_demo(folder: Path, name: str) -> Demo:
         sound=sound,
         releases=[Release(score().summary, sum(label.answer == "pass" for label in labels) / len(labels))],
         example=next((label.item.id for label in fooled), None),
-        report=_report(name, workspace),
+        fix_first=_report(name, workspace),
+        report=report_folder(workspace, name) / "report.html",
     )
 
 
-def _report(release: str, workspace: Workspace) -> Path:
-    report(release, workspace=workspace)
-    return report_folder(workspace, release) / "report.html"
+def _report(release: str, workspace: Workspace) -> str | None:
+    """Write the report, and return what it says to fix first."""
+    advice = fix_first(report(release, workspace=workspace))
+    return advice.text if advice else None

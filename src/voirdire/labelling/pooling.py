@@ -19,8 +19,9 @@ from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import GoldSet, Item, natural_group
 from voirdire.goldsets.pool import Pool, has_pool, read_pool, write_pool, write_pool_card
-from voirdire.judges.base import Judge
+from voirdire.judges.base import Judge, innermost
 from voirdire.judges.kinds import load_judge
+from voirdire.judges.llm import LlmJudge
 from voirdire.labelling.sampled import Drawn, Sampled
 from voirdire.labelling.sheets import write_sheets
 from voirdire.llm.client import ModelClient
@@ -76,6 +77,12 @@ class PoolRequest:
         gold = replace(gold, questions={**gold.questions, question: asked})
         card = card.model_copy(update={"version": FORMAT_VERSION})
         return cls(local, card, gold, question_for(family, gold, question), family)
+
+    def other_questions(self) -> list[str]:
+        """Those that every judge answers in the same call. A rubric's criteria are chosen one at a time."""
+        first = self.family[0]
+        asked = first.questions if isinstance(innermost(first), LlmJudge) else ()
+        return [q for q in asked if q != self.question and all(q in judge.questions for judge in self.family)]
 
     def judging(self, pool: Pool, *, concurrency: int, stop_on_outage: bool) -> PoolJudging:
         policy, fingerprints = load_policy(self.local.workspace), {j.name: j.fingerprint for j in self.family}

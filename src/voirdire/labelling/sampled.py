@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.calibrate.sequential.labelling import Progress
 from voirdire.conversations.model import Conversation
@@ -39,3 +40,19 @@ class Sampled(Struct, frozen=True):
     judges: list[Progress] = []
     usage: dict[str, Usage] = {}
     """What those judges' calls took, or in a dry run would take."""
+
+    def __add__(self, other: "Sampled") -> "Sampled":
+        """With the draw for a further question on the same pool."""
+        return replace(
+            self,
+            drawn=self.drawn + other.drawn,
+            new=self.new + other.new,
+            overlap=self.overlap + other.overlap,
+            sheets=[*self.sheets, *other.sheets],
+            warnings=[*self.warnings, *other.warnings],
+            judges=[*self.judges, *other.judges],
+            usage={
+                name: self.usage.get(name, Usage()) + other.usage.get(name, Usage())
+                for name in self.usage | other.usage
+            },
+        )

@@ -1,7 +1,7 @@
 """Draw conversations for people to label, and record how they were drawn."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -64,7 +64,7 @@ def sample_gold(
     pick: Pick = "random",
     ids: Sequence[str] = (),
     seed: int = 0,
-    question: str = RESOLVED,
+    question: str | None = None,
     dev_share: float | None = None,
     out: str | PathLike[str] | None = None,
     reading: ReadOptions | None = None,
@@ -93,7 +93,7 @@ def sample_gold(
         pick: Any but `random` picks from a run on purpose, so that no estimate counts the items.
         ids: Pick these on purpose.
         seed: Another seed gives another draw.
-        question: What is to be labelled. With `judges` that do not answer `resolved`, their question.
+        question: What is to be labelled. By default `resolved`, or with `judges` each that they all answer.
         dev_share: For a new set, the share that is for tuning. By default 0.3, or with `judges` 0.
         out: Write a spreadsheet for each rater, named after this `.xlsx` or `.csv`.
         reading: How to read the logs.
@@ -119,8 +119,11 @@ def sample_gold(
     if (least := min(1 if each is None else each for each in (size, pool_size))) < 1:
         raise InputError(f"the size is {least}.", "Give 1 or more.")
 
-    stated = question_on(chosen_scale(scale, classes, pairwise), question, local)
-    question = stated.name if stated else question
+    stated = question_on(chosen_scale(scale, classes, pairwise), question or RESOLVED, local)
+    is_named, question = (
+        bool(question or stated or certify_class),
+        stated.name if stated else question or RESOLVED,
+    )
 
     def draw(most: int, place: Callable[[str], float], whole: bool) -> Drawn:
         source = Logs(_conversations(logs, release, pick, local), reading, whole=whole and not release)
@@ -143,13 +146,26 @@ def sample_gold(
         check_pairs(request.gold.questions[request.question], pool.items.values())
         if raters or overlap is not None:
             pool = pool.shared_among(raters, shared)
-        models = ModelClient(
-            local.workspace, concurrency=concurrency, budget=budget, batch=batch, dry_run=dry_run
-        )
-        judging = request.judging(pool, concurrency=concurrency, stop_on_outage=not (batch or dry_run))
-        sampled = (
-            request.estimate(judging, models) if dry_run else request.sample(judging, size, models, sheets)
-        )
+
+        def ask_for(request: PoolRequest, sheets: Mapping[str | None, Path]) -> Sampled:
+            models = ModelClient(
+                local.workspace, concurrency=concurrency, budget=budget, batch=batch, dry_run=dry_run
+            )
+            judging = request.judging(pool, concurrency=concurrency, stop_on_outage=not (batch or dry_run))
+            return (
+                request.estimate(judging, models)
+                if dry_run
+                else request.sample(judging, size, models, sheets)
+            )
+
+        # One call answers all of a judge's questions, so the others add no cost to an estimate.
+        others = {
+            other: sheet_paths(Path(out), raters, other) if out else {}
+            for other in ([] if is_named or dry_run else request.other_questions())
+        }
+        sampled = ask_for(request, sheets)
+        for other, its_sheets in others.items():
+            sampled += ask_for(PoolRequest.checked(local, judges, other, dev_share, None), its_sheets)
         return structs.replace(sampled, warnings=[*warnings, *sampled.warnings])
 
     if has_pool(local):

@@ -25,8 +25,9 @@ _LONGEST_LIST = 255
 _FITS_IN_A_CELL = TranscriptSettings(max_chars=30_000, system=False)
 
 
-def sheet_paths(out: Path, raters: Sequence[str]) -> dict[str | None, Path]:
-    """A file for each rater, so that none sees another's labels."""
+def sheet_paths(out: Path, raters: Sequence[str], question: str | None = None) -> dict[str | None, Path]:
+    """A file for each rater, so that none sees another's labels, and for each further `question`."""
+    out = out.with_stem(f"{out.stem}-{file_name(question)}") if question else out
     if out.suffix.lower() not in TABLE_SUFFIXES:
         raise InputError("is not a spreadsheet's name.", "End it in .xlsx or .csv.", file=out)
     paths: dict[str | None, Path] = {who: out.with_stem(f"{out.stem}-{file_name(who)}") for who in raters}

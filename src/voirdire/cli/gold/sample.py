@@ -53,7 +53,9 @@ def command(
     ] = "random",
     ids: Annotated[list[str] | None, Option("--id", metavar="ID", help="Pick this one on purpose.")] = None,
     seed: Annotated[int, Option(metavar="N", help="Another seed gives another draw.")] = 0,
-    question: Annotated[str, Option(metavar="NAME", help="What is to be labelled.")] = "resolved",
+    question: Annotated[
+        str | None, Option(metavar="NAME", help="What to label: resolved, or all that --for answers.")
+    ] = None,
     dev_share: DevShare = None,
     certify_class: Annotated[
         Literal["pass", "fail"] | None, Option(help="For a new question, the verdict whose precision counts.")
@@ -147,17 +149,28 @@ def _print_pool(sampled: "Sampled") -> None:
     for each in sampled.judges:
         # Whoever runs this may label too, so an open judge's figures are left to `certify`.
         left = f"{each.labels:,} labels count, and about {each.labels_left} more would settle it."
-        say(f"{each.judge}: {left if each.labels_left else ' '.join(each.reasons)}", indent=2)
+        about = f", on '{each.question}'" if _has_several_questions(sampled) else ""
+        say(f"{each.judge}{about}: {left if each.labels_left else ' '.join(each.reasons)}", indent=2)
     print_usage(sampled.usage)
     if any(each.labels_left for each in sampled.judges):
         _suggest_labelling(sampled)
     else:
-        arguments = [*(each.judge for each in sampled.judges), "--gold", sampled.name, *_question(sampled)]
+        arguments = [
+            *dict.fromkeys(each.judge for each in sampled.judges),
+            "--gold",
+            sampled.name,
+            *_question(sampled),
+        ]
         suggest_next(f"voirdire certify {shlex.join(arguments)}")
 
 
 def _question(sampled: "Sampled") -> list[str]:
-    return [] if sampled.question == RESOLVED else ["--question", sampled.question]
+    is_implied = sampled.question == RESOLVED or _has_several_questions(sampled)
+    return [] if is_implied else ["--question", sampled.question]
+
+
+def _has_several_questions(sampled: "Sampled") -> bool:
+    return len({each.question for each in sampled.judges}) > 1
 
 
 def _suggest_labelling(sampled: "Sampled") -> None:

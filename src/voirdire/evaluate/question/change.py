@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from voirdire.evaluate.question.distribution import Distribution
-from voirdire.evaluate.question.result import Basis, Correction, QuestionResult
+from voirdire.evaluate.question.result import Basis, QuestionResult
 from voirdire.evaluate.question.scale_change import shift_by_one_judge, shift_of_corrected
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.correction import corrected_difference, difference, rogan_gladen
@@ -143,7 +143,7 @@ def _on_like_traffic(old: QuestionResult, new: QuestionResult) -> QuestionChange
         return _of_own_rates(old.corrected_rate, new.corrected_rate, how)
     if old.basis.fingerprint != new.basis.fingerprint:
         return _across_scorers(old, new)
-    if old.correction.sensitivity and (corrected := _corrected(old.basis, new.basis, new.correction)):
+    if old.correction.sensitivity and (corrected := _corrected(old, new)):
         own = "One release also has labels of its own, so the rate that is shown for it elsewhere may differ."
         has_own_labels = "ppi" in (old.correction.method, new.correction.method)
         return replace(corrected, reasons=[*corrected.reasons, *[own] * has_own_labels])
@@ -187,8 +187,9 @@ def _across_scorers(old: QuestionResult, new: QuestionResult) -> QuestionChange:
     return not_comparable(old, new, "scorers_differ", who, advice)
 
 
-def _corrected(old: Basis, new: Basis, correction: Correction) -> QuestionChange | None:
+def _corrected(earlier: QuestionResult, later: QuestionResult) -> QuestionChange | None:
     """Worked out afresh: the earlier run may have had fewer labels, or either run labels of its own."""
+    old, new, correction = earlier.basis, later.basis, later.correction
     if not (correction.sensitivity and correction.specificity):
         return None
     error_rates = {"sensitivity": correction.sensitivity, "specificity": correction.specificity}
@@ -197,7 +198,15 @@ def _corrected(old: Basis, new: Basis, correction: Correction) -> QuestionChange
     if not correction.unscored_by_class and (shift := _scored_shift(old, new)):
         raw = raw._replace(difference=_leaving_open(raw.difference, shift))
         notes.append(f"{_shift_text(old, new)}, and the interval allows for those either way.")
-    before, after = (rogan_gladen(rate, **error_rates) for rate in (raw.before, raw.after))
+    before, after = (
+        (
+            result.correction.method == "rogan-gladen"
+            and rate == result.basis.passed
+            and corrected_as(later, result)
+        )
+        or rogan_gladen(rate, **error_rates)
+        for result, rate in ((earlier, raw.before), (later, raw.after))
+    )
     change = corrected_difference(raw.difference, **error_rates)
     if (limits := change.limits()) and before.value is not None and after.value is not None:
         # A corrected rate stops at 0 and 1, and the difference must be that of the rates shown.
