@@ -58,9 +58,12 @@ def test_like_runs_are_compared_on_raw_rates_even_from_a_published_report(certif
     score(billing(0.9), "--release", "1")
     cli("report", "--release", "1", "--no-transcripts")
     published = "".join(path.read_text() for path in (workspace.reports / "1").iterdir())
+    assert "unproven on this traffic, whose users ask for other things" in published
     assert not any(word in published for word in ("invoice", "renewal", "receipt"))
     for path in workspace.root.glob(".voirdire/runs/1/*"):
         path.unlink()
+    score(about(DELIVERY, cases(300, prefix="t")), "--release", "other")
+    assert compare_releases("1", "other").questions["resolved"].obstacle == "shift"
     score(billing(0.5, "c"), "--release", "2")
     change = compare_releases("1", "2").questions["resolved"]
     assert (change.decision, change.unverified, change.corrected) == ("worse", True, False)

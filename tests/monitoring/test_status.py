@@ -97,6 +97,17 @@ def test_a_judge_that_may_be_under_its_floor_gets_forty_labels(write, certified,
     assert label(only().next, rare) == 40
 
 
+def test_a_revocation_fails_the_check_of_the_release_that_was_audited(certified, cli, workspace, label):
+    fooled = about(DELIVERY, cases(200, rate=0.1, false_positives=0.6, prefix="t"))
+    voirdire.run(logs(workspace, fooled), suite="s", release="1")
+    cli("report", "--release", "1", "--check")
+    label("voirdire audit --release 1 --size 40", fooled)
+    report = voirdire.report("1")
+    assert ([each.revoked for each in report.lost_certificates], report.status) == ([True], [only()])
+    assert "can no longer be trusted" in (workspace.reports / "1" / "report.md").read_text()
+    assert not voirdire.report("today", certificates_only=True).examinations[0].judges[0].in_force
+
+
 @pytest.mark.slow
 def test_it_knows_of_a_swapped_model_without_a_call(certified, write, workspace):
     write("calibrate/policy.yaml", "canary_items: 20\nprobe_items: 4")

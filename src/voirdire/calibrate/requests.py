@@ -48,6 +48,7 @@ class RequestSample:
     def __init__(self) -> None:
         self._kept: list[tuple[int, str, str]] = []
         """A heap of minus the hash, the id and the request."""
+        self._least = -(2**32)
 
     @classmethod
     def of(cls, conversations: Iterable[Conversation]) -> Self:
@@ -58,11 +59,11 @@ class RequestSample:
 
     def wants(self, conversation_id: str) -> bool:
         """Whether `add` may keep it, for callers to whom fetching a transcript is a cost."""
-        return len(self._kept) < SAMPLE_SIZE or _rank(conversation_id) >= self._kept[0][0]
+        return _rank(conversation_id) >= self._least
 
     def add(self, conversation: Conversation) -> None:
-        if self.wants(conversation.id) and (request := opening_request(conversation)):
-            self._keep((_rank(conversation.id), conversation.id, request))
+        if (rank := _rank(conversation.id)) >= self._least and (request := opening_request(conversation)):
+            self._keep((rank, conversation.id, request))
 
     def update(self, other: "RequestSample") -> None:
         """Become the sample of both parts of a run."""
@@ -71,6 +72,8 @@ class RequestSample:
 
     def _keep(self, entry: tuple[int, str, str]) -> None:
         (heapq.heappush if len(self._kept) < SAMPLE_SIZE else heapq.heappushpop)(self._kept, entry)
+        if len(self._kept) == SAMPLE_SIZE:
+            self._least = self._kept[0][0]
 
     def requests(self) -> list[tuple[str, str]]:
         """Each conversation's id and request."""
@@ -79,7 +82,7 @@ class RequestSample:
 
 def _rank(conversation_id: str) -> int:
     """A checksum is five times quicker than SHA-256, and the product breaks up its pattern on serial ids."""
-    return -(zlib.crc32(conversation_id.encode(errors="replace")) * 2654435761 % 2**32)
+    return -(zlib.crc32(conversation_id.encode("utf-8", "replace")) * 2654435761 & 0xFFFFFFFF)
 
 
 class RequestProfile(Struct, frozen=True):

@@ -67,7 +67,7 @@ def _new_words(old: Sequence[Words], new: Sequence[Words]) -> list[str]:
     before, now = (Counter(word for words in texts for word in words) for texts in (old, new))
     # Only a word that is several times as common gains anything, which leaves out "the" and "please".
     gains = {word: times / len(new) - 4 * before[word] / len(old) for word, times in now.items() if times > 1}
-    risen = [word for word, gain in gains.items() if gain > 0]
+    risen = [word for word, gain in gains.items() if gain > 0 and (len(word) > 2 or not word.isascii())]
     return sorted(risen, key=lambda word: (-gains[word], word))[:_WORDS_SHOWN]
 
 

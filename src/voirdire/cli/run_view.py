@@ -110,7 +110,8 @@ def _print_rates(result: QuestionResult, *, has_pass_k: bool) -> None:
 
 def _print_traffic(result: QuestionResult) -> None:
     if result.shift and result.has_shifted:
-        say(result.shift.note, indent=2)
+        if not result.needs_labels:  # The correction's note has said so.
+            say(result.shift.note, indent=2)
         for line in result.shift.what_is_new():
             say(line, indent=4)
     if result.transfer and not result.withdrawn:

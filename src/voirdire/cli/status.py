@@ -20,10 +20,12 @@ def command(
     if json:
         print_json(found)
     else:
-        for question in found.questions:
+        for at, question in enumerate(found.questions):
+            if at:
+                say()
             _print_question(question)
         if found.unused_suites:
-            say(f"Not in use: {', '.join(found.unused_suites)}.")
+            say(f"\nNot in use: {', '.join(found.unused_suites)}.")
         if pressing := max(found.questions, key=lambda question: bool(question.concerns), default=None):
             suggest_next(pressing.next)
         else:
@@ -41,6 +43,4 @@ def _print_question(question: "QuestionStatus") -> None:
         say(line, indent=4)
     for concern in question.concerns:
         say(f"To do: {concern.text}", indent=2, style="yellow")
-    if question.concerns:
-        say(question.next, indent=4)
-    say()
+        say(concern.command, indent=4)

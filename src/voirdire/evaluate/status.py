@@ -15,7 +15,7 @@ from voirdire.evaluate.concerns import Concern, Situation
 from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
 from voirdire.evaluate.question.gate import QuestionGate
 from voirdire.evaluate.question.result import GateEntry, Transfer
-from voirdire.evaluate.summary import RunSummary
+from voirdire.evaluate.summary import RunKind, RunSummary
 from voirdire.workspace import Workspace
 
 
@@ -33,6 +33,7 @@ class QuestionStatus(Struct, frozen=True, kw_only=True):
     gate: list[GateEntry]
     traffic: str | None
     """What `shift` and `transfer` were found on: a release, or the served traffic."""
+    kind: RunKind | None
     shift: Shift | None
     transfer: Transfer | None
     audit: Audit | None
@@ -46,8 +47,8 @@ class QuestionStatus(Struct, frozen=True, kw_only=True):
 
     def facts(self) -> Iterator[tuple[str, str]]:
         """Titles and sentences for people to read. They quote no user."""
-        checks = f"the checks {', '.join(self.checks)}" if self.checks else "nobody"
-        yield "Scorer", f"{self.judge}, certified on {self.since:%Y-%m-%d}." if self.judge else f"{checks}."
+        checks = f"only the checks ({', '.join(self.checks)})." if self.checks else "nobody."
+        yield "Scorer", f"{self.judge}, certified on {self.since:%Y-%m-%d}." if self.judge else checks
         if self.evidence:
             yield "Evidence", self.evidence
         for entry in self.gate:
@@ -61,9 +62,9 @@ class QuestionStatus(Struct, frozen=True, kw_only=True):
         if self.transfer:
             yield "Transfer", self.transfer.note
         if self.shift:
-            yield "Traffic", f"{self.traffic}. {self.shift.note}"
+            yield f"Shift in {self.traffic}", self.shift.note
         else:
-            yield "Traffic", "not checked, for want of a run against this gold set."
+            yield "Shift", "not checked, since nothing has been scored against a gold set here."
 
 
 def statuses(
@@ -115,6 +116,7 @@ def _status(situation: Situation) -> QuestionStatus:
         checks=[check.name for check in gate.fallback],
         gate=[GateEntry.of(ruling) for ruling in gate.rulings],
         traffic=situation.run.origin if situation.run and situation.result else None,
+        kind=situation.run.kind if situation.run else None,
         shift=situation.result.shift if situation.result else None,
         transfer=situation.transfer,
         audit=situation.audit,

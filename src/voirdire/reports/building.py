@@ -9,11 +9,12 @@ from voirdire.errors import InputError, suggest
 from voirdire.evaluate.comparison import baseline_for, obstacle_in
 from voirdire.evaluate.question.change import corrected_as
 from voirdire.evaluate.release_rules import check_release
+from voirdire.evaluate.status import statuses_after
 from voirdire.evaluate.store import all_runs
 from voirdire.evaluate.summary import UNTAGGED, RunSummary
 from voirdire.reports.certificates import Reference, examinations, read_certificates
 from voirdire.reports.history import Release, counterpart, earlier_releases, known_releases
-from voirdire.reports.losses import lost_at_the_gate, lost_outside_the_gate
+from voirdire.reports.losses import lost_at_the_gate, lost_outside_the_gate, revoked_since
 from voirdire.reports.model import Report, TrendPoint
 from voirdire.reports.modes import modes_of
 from voirdire.reports.privacy import without_quotes
@@ -57,6 +58,8 @@ def build_report(
     references = [Reference.of_run(run) for run in runs] or [Reference.of_today(certificates, workspace)]
     lost = [loss for before, run in pairs for loss in lost_at_the_gate(run, before, certificates)]
     lost += [loss for each in references for loss in lost_outside_the_gate(certificates, each, last_report)]
+    status = [each for run in runs for each in statuses_after(run, workspace)]
+    lost += [loss for run in runs for loss in revoked_since(run, status)]
     report = Report(
         release=release,
         dated=dated,
@@ -69,6 +72,7 @@ def build_report(
         trend=[point for run, each in zip(runs, history, strict=True) for point in _trend(run, each)],
         examinations=examinations(certificates, references),
         policy=None if runs else references[0].policy.model_dump(),
+        status=status,
         notes=[*_passed_over(release, runs, workspace), *_no_longer_checked(pairs, baselines), *notes],
     )
     modes = [found for source in sources for found in modes_of(source, transcripts=transcripts)]

@@ -13,6 +13,7 @@ from voirdire.reports.model import Report
 from voirdire.reports.wording import counted, run_title
 
 _MANY_UNSCORED = 0.1
+_NOT_SAID_ELSEWHERE = ("transfer", "amber", "not_audited")
 
 
 class Caution(NamedTuple):
@@ -26,10 +27,15 @@ def cautions(report: Report) -> list[Caution]:
     for run in report.runs:
         where = run_title(run, report.runs) if len(report.runs) > 1 else ""
         said = {notice.text for notice in run.notices if notice.code == "reconstructed"}
-        warnings = [Caution("Warning", text) for text in run.warnings if text not in said]
+        titles = {notice.text: "Shifted traffic" for notice in run.notices if notice.code == "shift"}
+        warnings = [Caution(titles.get(text, "Warning"), text) for text in run.warnings if text not in said]
         found += _about(where, _run_cautions(run))
         for result in run.gated:
             found += _about(label(report, run, result.question), _question_cautions(result))
+            if status := report.status_of(run, result.question):
+                doubts = (each for each in status.concerns if each.code in _NOT_SAID_ELSEWHERE)
+                asked = (Caution("Needs labels", f"{each.text} Next: {each.command}") for each in doubts)
+                found += _about(label(report, run, result.question), asked)
             found += _label_cautions(report, run, result)
         found += _about(where, warnings)
     return list(dict.fromkeys(found))

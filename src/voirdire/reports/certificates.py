@@ -8,7 +8,9 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 from msgspec.structs import replace
 
+from voirdire.calibrate.audits import Audits
 from voirdire.calibrate.certificate import Certificate, read_certificate
+from voirdire.calibrate.draws import audit_set_name, stored_draws
 from voirdire.calibrate.gate import Present, staleness
 from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.calibrate.rules import Decision, decide
@@ -43,6 +45,8 @@ class Reference:
     judges: Mapping[tuple[str, str], Judge | None] = field(default_factory=dict)
     """With no run: by name and gold set, and None for one that cannot be loaded."""
     golds: Mapping[str, GoldSet] = field(default_factory=dict)
+    audits: Mapping[tuple[str, str], Audits] = field(default_factory=dict)
+    """By gold set and question."""
 
     @classmethod
     def of_run(cls, run: RunSummary) -> "Reference":
@@ -68,7 +72,13 @@ class Reference:
                 judges[name, gold] = None
                 with suppress(InputError):
                     judges[name, gold] = load_judge(name, workspace, questions=questions.get(gold, ()))
-        return cls(load_policy(workspace), {}, {}, datetime.now(UTC), judges=judges, golds=golds)
+        policy, audits = load_policy(workspace), {}
+        for name, question in {(each.gold.name, each.question) for each in certificates}:
+            if name in questions and stored_draws(workspace, question):
+                is_audited = audit_set_name(name, question) in workspace.definitions("gold set")
+                if known := load_gold(name, workspace=workspace) if is_audited else golds.get(name):
+                    audits[name, question] = Audits(known, question, policy, workspace)
+        return cls(policy, {}, {}, datetime.now(UTC), judges=judges, golds=golds, audits=audits)
 
     def mismatches(self, certificate: Certificate) -> Iterator[str]:
         """Why the certificate says nothing of this judge on this gold set."""
@@ -81,7 +91,9 @@ class Reference:
             yield "The judge cannot be loaded, so it may no longer be the one that was examined."
         if judge:
             judge.adopt(certificate.fingerprint)
+        audits = self.audits.get((gold, certificate.question))
         present = Present(
+            audit=audits.of(certificate.judge, certificate.fingerprint) if audits else None,
             policy=self.policy.for_question(certificate.question),
             time=self.time,
             gold=self.golds.get(gold),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from voirdire.calibrate.policy import Policy
 from voirdire.evaluate.question.change import QuestionChange
 from voirdire.evaluate.question.result import QuestionResult
-from voirdire.evaluate.question.words import certify_command, outcome_name, unit
+from voirdire.evaluate.question.words import outcome_name, unit
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.counts import Name, mode_count, outcome_count
 from voirdire.reports.model import LostCertificate, Report
@@ -129,7 +129,7 @@ def _summary(report: Report, run: RunSummary, result: QuestionResult) -> Summary
         (each for each in report.lost_certificates if (each.gold, each.question) == (result.gold, question)),
         None,
     )
-    lost = lost if result.judge is None or result.withdrawn else None
+    lost = lost if result.judge is None or result.withdrawn or (lost and lost.revoked) else None
     change = comparison.questions.get(question) if comparison and not lost else None
     before = comparison.before if comparison else None
     failures = [(each.kind, each.suite, each.question) for each in report.failures]
@@ -167,16 +167,19 @@ def _rate(run: RunSummary, result: QuestionResult) -> str:
 
 def _trend(change: QuestionChange, before: str) -> str:
     if change.difference.value is None:
-        return f"That cannot be compared with {before}."
+        why = ", whose users asked for other things" if change.obstacle == "shift" else ""
+        return f"That cannot be compared with {before}{why}."
     if change.decision == "cannot tell":
         return f"It is too early to tell whether that differs from {before}."
     points = abs(change.difference.value) * 100
-    return f"That is {change.decision} than {before} by {points:.1f} points, which is more than chance."
+    how = "by the scorer's unverified count" if change.unverified else "which is more than chance"
+    return f"That is {change.decision} than {before} by {points:.1f} points, {how}."
 
 
 def _loss(lost: LostCertificate) -> str:
-    remedy = certify_command([lost.judge], lost.gold, lost.question)
-    return f"{lost.judge} lost its certificate, so it did not score. To certify it again: {remedy}"
+    if lost.revoked:
+        return f"Audits show that {lost.judge} can no longer be trusted. For the remedy, run: {lost.remedy}"
+    return f"{lost.judge} lost its certificate, so it did not score. To certify it again: {lost.remedy}"
 
 
 def _trust(run: RunSummary, result: QuestionResult) -> str:
@@ -190,6 +193,9 @@ def _trust(run: RunSummary, result: QuestionResult) -> str:
         verdict = outcome_name(result.question, result.certified_class)
         floor = Policy(**run.provenance.policy).for_question(result.question).precision_floor
         shown = f"labels show that {100 * floor:g}% or more of its “{verdict}” verdicts are right"
+        if result.needs_labels or (result.transfer and result.transfer.state == "unproven"):
+            why = ", whose users ask for other things" if result.has_shifted else ""
+            return f"The judge {result.judge.name} is certified, but unproven on this traffic{why}."
         return f"The judge {result.judge.name} can be trusted: {shown}."
     if result.gate:
         return f"No judge is certified, so none was trusted. {instead}"

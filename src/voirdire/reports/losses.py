@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from voirdire.calibrate.certificate import Certificate
 from voirdire.evaluate.question.result import GateEntry, QuestionResult
+from voirdire.evaluate.status import QuestionStatus
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.certificates import SECOND, Reference
 from voirdire.reports.model import LostCertificate, Report
@@ -31,7 +32,17 @@ def lost_at_the_gate(
             held |= {entry.judge for entry in result.gate[:1]}  # It took the place of one that counted.
         for entry in result.gate:
             if entry.judge in held and (reasons := _losses(result, entry)):
-                yield LostCertificate(entry.judge, result.gold or "", result.question, reasons)
+                revoked = "revoked" in entry.objections
+                yield LostCertificate(entry.judge, result.gold or "", result.question, reasons, revoked)
+
+
+def revoked_since(run: RunSummary, status: Sequence[QuestionStatus]) -> Iterator[LostCertificate]:
+    """Judges that scored `run`, and that audits have revoked since."""
+    for each in status:
+        result = run.questions.get(each.question)
+        for entry in each.gate if (each.kind, each.suite) == run.series and each.traffic else ():
+            if result and result.judge and result.judge.name == entry.judge and "revoked" in entry.objections:
+                yield LostCertificate(entry.judge, result.gold or "", each.question, entry.reasons, True)
 
 
 def _losses(result: QuestionResult, entry: GateEntry) -> list[str]:

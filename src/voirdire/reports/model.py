@@ -11,6 +11,8 @@ from voirdire.calibrate.rules import Status
 from voirdire.calibrate.sequential.claims import Bet
 from voirdire.evaluate.comparison import ReleaseComparison
 from voirdire.evaluate.failure import Failure
+from voirdire.evaluate.question.words import certify_command
+from voirdire.evaluate.status import QuestionStatus
 from voirdire.evaluate.summary import UPGRADES as RUN_UPGRADES
 from voirdire.evaluate.summary import RunKind, RunSummary
 from voirdire.goldsets.model import Source
@@ -87,6 +89,12 @@ class LostCertificate(Struct, frozen=True):
     gold: str
     question: str
     reasons: list[str]
+    revoked: bool = False
+    """By audits, so that certifying it on the same gold set would not help."""
+
+    @property
+    def remedy(self) -> str:
+        return "voirdire status" if self.revoked else certify_command([self.judge], self.gold, self.question)
 
 
 class FailureMode(Struct, frozen=True):
@@ -144,6 +152,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """What the certificates were held against, where there is no run to bring its own."""
     notes: list[str]
     modes: list[FailureModes] = []
+    status: list[QuestionStatus] = []
+    """Whether each certificate still applies, on the day when the report was made."""
 
     @property
     def regressions(self) -> list[ReleaseComparison]:
@@ -156,6 +166,10 @@ class Report(Struct, frozen=True, kw_only=True):
 
     def run_of(self, kind: RunKind, suite: str) -> RunSummary:
         return next(run for run in self.runs if run.series == (kind, suite))
+
+    def status_of(self, run: RunSummary, question: str) -> QuestionStatus | None:
+        key = (run.kind, run.suite, question)
+        return next((each for each in self.status if (each.kind, each.suite, each.question) == key), None)
 
     def comparison_of(self, run: RunSummary) -> ReleaseComparison | None:
         return next((each for each in self.comparisons if (each.kind, each.suite) == run.series), None)

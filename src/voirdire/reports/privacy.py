@@ -22,10 +22,10 @@ QUOTES_NOTHING: dict[type[Struct], str] = {
     Report: """version release dated voirdire_version comparisons failures lost_certificates trend policy
         notes""",
     RunSummary: """version release suite kind finished_at complete conversations sample reconstructed turns
-        findings detectors first_failing_turns first_failure_on notices usage provenance""",
+        findings detectors first_failing_turns first_failure_on notices usage provenance served""",
     QuestionResult: """passed failed unscored scored_by raw_rate open_range corrected_rate correction gate
         judge withdrawn withdrawn_for checks advisory goal_reached_at resolved_by_length basis checks_basis
-        question level certified_class at_least gold gold_digest on_scale""",
+        question level certified_class at_least gold gold_digest on_scale transfer requests""",
     SimulationSummary: """agents simulators seed repeats pass_k within_scenario_variance turns stop_reasons
         scenarios retention input_faults fidelity must_pass""",
     Examination: "gold question certified_class floor sources raters",
@@ -41,6 +41,7 @@ def without_quotes(report: Report) -> Report:
         report,
         quotes_transcripts=False,
         runs=[_run(run) for run in report.runs],
+        status=[each.without_quotations() for each in report.status],
         examinations=[
             _kept(each, judges=[_kept(judge) for judge in each.judges]) for each in report.examinations
         ],
@@ -48,7 +49,10 @@ def without_quotes(report: Report) -> Report:
 
 
 def _run(run: RunSummary) -> RunSummary:
-    questions = {name: _kept(result, stages={}) for name, result in run.questions.items()}
+    questions = {
+        name: _kept(result, stages={}, shift=result.shift and result.shift.without_quotations())
+        for name, result in run.questions.items()
+    }
     warnings = [notice.text for notice in run.notices]
     if (unknown := len(run.warnings) - len(warnings)) > 0:
         warnings.append(f"Warnings that may quote a transcript are left out: {unknown:,}.")

@@ -9,6 +9,10 @@ TERMS = {
         " “resolved”. To be certified, even a cautious estimate of it (the lower bound) must reach a set"
         " minimum (the floor)."
     ),
+    "Still applies": (
+        "Shift asks whether users want the same things as when the judge was certified. Transfer asks whether"
+        " its precision holds on this traffic. An audit has people check a few of its verdicts."
+    ),
     "Check": "A check is a fixed rule, so it needs no certificate.",
     "Recall": "Of the cases that the labels put in that class, the share that the judge found.",
     "Specificity": "Of the other cases, the share that the judge did not put in it.",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from voirdire.calibrate.rules import SOURCE_WORDS
-from voirdire.evaluate.question.words import certify_command, outcome_name
+from voirdire.evaluate.question.words import outcome_name
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.model import Examination, Examined, LostCertificate, Report, TrendPoint
 from voirdire.verdicts import RESOLVED
@@ -58,7 +58,7 @@ def failures(report: Report) -> list[str]:
 
 def loss(lost: LostCertificate) -> str:
     question = "" if lost.question == RESOLVED else f" for '{lost.question}'"
-    remedy = f"Certify it again: {certify_command([lost.judge], lost.gold, lost.question)}"
+    remedy = f"Certify it again: {lost.remedy}"
     return f"{lost.judge} lost its certificate{question} on '{lost.gold}'. {' '.join(lost.reasons)} {remedy}"
 
 

@@ -81,7 +81,9 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Make a gold set from a file of labels, or add to one. Every rater's vote is kept."""
+    from voirdire.calibrate.draws import is_audit_set
     from voirdire.goldsets.importing import import_gold
+    from voirdire.workspace import Workspace
 
     imported = import_gold(
         labels,
@@ -139,6 +141,8 @@ def command(
     if imported.judges:
         first = imported.judges[0].question
         suggest_next(f"voirdire certify --gold {shlex.quote(name)} --question {shlex.quote(first)}")
+    elif is_audit_set(name, Workspace.at()):
+        suggest_next("voirdire status")
     else:
         suggest_next(f"voirdire gold show {shlex.quote(name)}")
 

@@ -39,10 +39,12 @@ def command(
 ) -> None:
     """Serve the page on which people label a gold set and adjudicate its disputes."""
     require_extra("serve", "starlette", "uvicorn")
+    from voirdire.calibrate.draws import is_audit_set
     from voirdire.goldsets.local import LocalSet
     from voirdire.goldsets.pool import has_pool
     from voirdire.labelling.links import Role
     from voirdire.labelling.server import label_gold
+    from voirdire.workspace import Workspace
 
     def print_links(links: Mapping[Role, str]) -> None:
         if json:
@@ -70,4 +72,5 @@ def command(
         )
     if not json:
         following = "certify --gold" if has_pool(LocalSet.named(name, None)) else "gold show"
-        suggest_next(f"voirdire {following} {shlex.quote(name)}")
+        is_audit = is_audit_set(name, Workspace.at())
+        suggest_next("voirdire status" if is_audit else f"voirdire {following} {shlex.quote(name)}")
