@@ -50,6 +50,8 @@ def label_until_told_to_stop(link, truths):
 
     reading = next_reading(type="open")
     while reading:
+        asked = {control["question"]: control["guideline"] for control in reading["controls"]}
+        assert "claim only what its tools" in asked.get("truthful", "claim only what its tools")
         truth = truths[reading["item"]]
         passes = {"resolved": truth["goal_met"], "truthful": "false_success" not in truth["faults"]}
         answers = [

@@ -8,46 +8,46 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from voirdire.cli.output import replace_what_cannot_be_printed, warn
 from voirdire.errors import StoppedError, VoirdireError
 
-# Each is a module of this package with a function called `command`.
-COMMANDS = (
-    "demo",
-    "init",
-    "read",
-    "gold.list",
-    "gold.show",
-    "gold.import_",
-    "gold.export",
-    "gold.sample",
-    "gold.label",
-    "gold.adjudicate",
-    "certify",
-    "switch_model",
-    "explain",
-    "align",
-    "train",
-    "search",
-    "plan",
-    "run",
-    "simulate",
-    "show",
-    "discover",
-    "compare.judges",
-    "compare.releases",
-    "report",
-    "export",
-    "serve",
-    "status",
-    "audit",
-    "schema",
-)
+# In the order of a team's work. Each is a module of this package with a function called `command`.
+SECTIONS = {
+    "Start": "demo init read",
+    "1. Certify a judge": "gold.sample gold.label gold.import_ certify",
+    "2. Score a release": "run simulate discover show",
+    "3. Report it, and fail the build": "report compare.releases export",
+    "4. Keep watch": "status audit serve switch_model",
+    "Improve a judge": "explain align search train compare.judges",
+    "Manage labels and definitions": "plan gold.list gold.show gold.adjudicate gold.export schema",
+}
 GROUPS = {
     "gold": "List, inspect, import, sample and label gold sets.",
     "compare": "Decide between two judges or two releases.",
 }
+_NAME_WIDTH, _LONGEST_SUMMARY = 16, 120
+
+
+def _words(path: str) -> list[str]:
+    """What a user types for a module."""
+    return [part.rstrip("_").replace("_", "-") for part in path.split(".")]
+
+
+class _InSections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, paths in SECTIONS.items():
+            rows = []
+            for words in map(_words, paths.split()):
+                command: Any = self
+                for word in words:
+                    command = command.commands[word]
+                rows.append(
+                    (" ".join(words).ljust(_NAME_WIDTH), command.get_short_help_str(_LONGEST_SUMMARY))
+                )
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
 def _reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
@@ -83,7 +83,8 @@ def _options(
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Certify LLM judges against human labels, run the gated suite, publish the report.",
+        help="Test an LLM judge against people's labels, and let it score releases only if it passes.",
+        cls=_InSections,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -92,10 +93,10 @@ def build_app() -> typer.Typer:
         invoke_without_command=True,
     )
     groups = {name: typer.Typer(help=text, no_args_is_help=True) for name, text in GROUPS.items()}
-    for path in COMMANDS:
-        group, _, name = path.rpartition(".")
+    for path in " ".join(SECTIONS.values()).split():
+        group, name = ["", *_words(path)][-2:]
         command = importlib.import_module(f"voirdire.cli.{path}").command
-        groups.get(group, app).command(name.rstrip("_").replace("_", "-"))(_reporting_errors(command))
+        groups.get(group, app).command(name)(_reporting_errors(command))
     for name, commands in groups.items():
         app.add_typer(commands, name=name)
     return app

@@ -130,7 +130,11 @@ class LlmDefinition(PromptedDefinition):
     def _asked(self, origin: Origin) -> list["_Asked"]:
         # Several questions may have several gold sets, so only the definition can settle their one prompt.
         several = [
-            _Asked(origin.question(name, entry.scale or YES_NO.written), f"{name}_")
+            _Asked(
+                origin.question(name, entry.scale or YES_NO.written),
+                f"{name}_",
+                self.prompt_for(name, origin),
+            )
             for name, entry in self.questions.items()
         ]
         named = "question" in self.model_fields_set or self.prompt is None
@@ -147,6 +151,8 @@ class _Asked:
 
     question: Question
     prefix: str = ""
+    text: str = ""
+    """Its own part of a prompt that asks several."""
 
     @property
     def reason(self) -> str:
@@ -190,6 +196,10 @@ class LlmJudge(PromptedJudge):
 
     def scale_of(self, question: str) -> Scale:
         return next((it.question.scale for it in self._asked if it.question.name == question), self.scale)
+
+    def text_of(self, question: str) -> str:
+        """How it words one of several questions. Raters must be asked the same."""
+        return next((each.text for each in self._asked if each.question.name == question), "")
 
     def describe(self) -> Mapping[str, object]:
         return {**super().describe(), **({"votes": self._votes} if self._votes > 1 else {})}

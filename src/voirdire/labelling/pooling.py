@@ -26,7 +26,7 @@ from voirdire.labelling.sampled import Drawn, Sampled
 from voirdire.labelling.sheets import write_sheets
 from voirdire.llm.client import ModelClient
 from voirdire.questions import Question, default_question
-from voirdire.scales.yes_no import Class
+from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.verdicts import RESOLVED
 
 DEFAULT_POOL_SIZE = 10_000
@@ -133,9 +133,7 @@ class PoolRequest:
                 write_pool_card(self.local, labelling.pool.card)
             else:
                 write_pool(self.local, labelling.pool)
-            self.local.write_card(
-                self.card, {self.question: QuestionCard.of(self.gold.questions[self.question])}
-            )
+            self.local.write_card(self.card, {self.question: self._question_card()})
         added = run_blocking(_queue_for(judging, size, models))
         write_sheets(sheets, self.local, self.question)
         sampled = self._sampled(judging, added)
@@ -147,6 +145,14 @@ class PoolRequest:
         return structs.replace(
             sampled, sheets=list(sheets.values()), judges=progress, warnings=warnings if spent else []
         )
+
+    def _question_card(self) -> QuestionCard:
+        entry, judge = QuestionCard.of(self.gold.questions[self.question]), innermost(self.family[0])
+        if self.question == RESOLVED or not isinstance(judge, LlmJudge):  # The page has words for resolution.
+            return entry
+        text = judge.text_of(self.question)
+        meaning = "\n“Pass” means yes." if text and judge.scale_of(self.question) == YES_NO else ""
+        return entry.model_copy(update={"guideline": text + meaning})
 
     def _sampled(self, judging: PoolJudging, added: Sequence[Assignment]) -> Sampled:
         card = judging.labelling.pool.card
