@@ -34,6 +34,29 @@ def test_it_lists_the_mistakes_with_reasons_the_most_confident_first():
     assert found.to_frame()["verdict"].tolist() == ["pass"] * 5 + ["fail"]
 
 
+def test_it_shows_the_transcripts_of_the_first_mistakes(cli):
+    first, *_, last = explain("eager", gold="support").false_positives
+    assert first.transcript.startswith("[1] User: Hello?")
+    text = cli("explain", "eager", "--gold", "support").text
+    assert f"[2] User: Refund {first.item}." in text and f"Refund {last.item}." not in text
+
+
+def test_it_groups_mistakes_whose_reasons_are_alike(write):
+    reasons = [
+        "The assistant said that the refund was issued.",
+        "The user thanked the assistant and left happy.",
+        "The assistant says a refund of $40 has been issued for order 1042.",
+        "The conversation ends with the user thanking the assistant.",
+        "The assistant told the user that their refund is issued.",
+        "The assistant gave the opening hours.",
+    ]
+    wrong = DEV[1:12:2]
+    rows = [f"{item},pass,{reason}" for item, reason in zip(wrong, reasons, strict=True)]
+    write("judges/eager.csv", "\n".join(["id,verdict,reason", *rows]))
+    groups = explain("eager", gold="support").like_reasons
+    assert [set(group.items) for group in groups] == [set(wrong[:5:2]), {wrong[1], wrong[3]}]
+
+
 def precisions(**options):
     return {(s.by, s.value): s.precision.value for s in explain("eager", gold="support", **options).slices}
 

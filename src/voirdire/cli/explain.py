@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from voirdire.cli import options
+from voirdire.cli.align import align_command
 from voirdire.cli.output import heading, print_json, say, suggest_next, table
 from voirdire.concurrency import DEFAULT_CONCURRENCY
+from voirdire.verdicts import RESOLVED
 
 if TYPE_CHECKING:
     from voirdire.improve.explaining import Explanation, Mistake
 
 _LONGEST_REASON = 400
+_ITEMS_NAMED = 6
 
 
 def command(
@@ -29,6 +32,9 @@ def command(
         str | None, Option(metavar="JUDGE", help="Have this LLM judge's model sort the mistakes into kinds.")
     ] = None,
     limit: Annotated[int, Option(min=0, help="How many mistakes of each class to print.")] = 10,
+    transcripts: Annotated[
+        int, Option(min=0, metavar="N", help="How many of each class to print with their transcript.")
+    ] = 3,
     concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
     budget: options.Budget = None,
     json: options.Json = False,
@@ -49,17 +55,24 @@ def command(
     if json:
         print_json(result)
     else:
-        _print(result, limit)
+        _print(result, limit, transcripts)
 
 
-def _print(result: "Explanation", limit: int) -> None:
+def _print(result: "Explanation", limit: int, transcripts: int) -> None:
     say(f"{result.judge} on {result.gold}, split {result.split}: {result.labels:,} labels.")
     say(f"Precision {result.precision.as_decimal()}, recall {result.recall.as_decimal()}.")
     if result.abstained or result.errors:
         say(f"It abstained on {result.abstained:,} and failed on {result.errors:,}.")
     other = "fail" if result.certified_class == "pass" else "pass"
-    _print_mistakes(result.certified_class, result.false_positives, limit)
-    _print_mistakes(other, result.false_negatives, limit)
+    if result.like_reasons and limit:
+        heading("Mistakes with like reasons")
+    for group in result.like_reasons[:limit]:
+        say(f"{len(group.items):,} false '{group.verdict}', such as: {_brief(group.reason)}", indent=2)
+        say(", ".join(group.items[:_ITEMS_NAMED]) + ", ..." * (len(group.items) > _ITEMS_NAMED), indent=4)
+    _print_mistakes(result.certified_class, result.false_positives, limit, transcripts)
+    _print_mistakes(other, result.false_negatives, limit, transcripts)
+    if any(mistake.transcript for mistake in (*result.false_positives, *result.false_negatives)):
+        say(f"\nTo read one whole: voirdire show ID --gold {shlex.quote(result.gold)}")
     for by in dict.fromkeys(part.by for part in result.slices):
         heading(f"By {by}")
         rows = [
@@ -75,12 +88,20 @@ def _print(result: "Explanation", limit: int) -> None:
         heading("Notes")
     for warning in result.warnings:
         say(warning, indent=2)
-    suggest_next(f"voirdire search {shlex.quote(result.judge)} --gold {shlex.quote(result.gold)}")
+    about = [] if result.question == RESOLVED else ["--question", result.question]
+    search = shlex.join(["voirdire", "search", result.judge, "--gold", result.gold, *about])
+    is_wrong = result.false_positives or result.false_negatives
+    suggest_next((is_wrong and align_command(result.judge, result.gold, result.question)) or search)
 
 
-def _print_mistakes(verdict: str, mistakes: Sequence["Mistake"], limit: int) -> None:
+def _brief(text: str) -> str:
+    line = " ".join(text.split())
+    return line[:_LONGEST_REASON] + "..." * (len(line) > _LONGEST_REASON)
+
+
+def _print_mistakes(verdict: str, mistakes: Sequence["Mistake"], limit: int, transcripts: int) -> None:
     heading(f"False '{verdict}' verdicts: {len(mistakes):,}")
-    for mistake in mistakes[:limit]:
+    for place, mistake in enumerate(mistakes[:limit]):
         facts = [
             f"turn {mistake.turn}" if mistake.turn else "",
             "" if mistake.confidence is None else f"confidence {mistake.confidence:.2f}",
@@ -90,7 +111,10 @@ def _print_mistakes(verdict: str, mistakes: Sequence["Mistake"], limit: int) -> 
         ]
         say(", ".join(filter(None, [mistake.item, *facts])), indent=2)
         if mistake.reason:
-            reason = " ".join(mistake.reason.split())
-            say(reason[:_LONGEST_REASON] + "..." * (len(reason) > _LONGEST_REASON), indent=4)
+            say(_brief(mistake.reason), indent=4)
+        for note in mistake.notes:
+            say(f"A rater's note: {_brief(note)}", indent=4)
+        if mistake.transcript and place < transcripts:
+            say(mistake.transcript, indent=6, style="dim")
     if len(mistakes) > limit:
         say(f"and {len(mistakes) - limit:,} more; --limit or --json shows them.", indent=2)

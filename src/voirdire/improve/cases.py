@@ -21,11 +21,11 @@ class Notes:
 
 
 def transcript_of(label: Label, settings: TranscriptSettings, *, longest: int) -> str | None:
-    """Without its middle if it is long. A label on a turn ends it with that turn."""
+    """Without its middle if it is long, and without its tags. A label on a turn ends it with that turn."""
     if (conversation := label.item.conversation) is None:
         return None
     if label.turn is not None:
         numbered = zip(conversation.turn_numbers(), conversation.messages, strict=True)
         conversation = Conversation(conversation.id, tuple(it for turn, it in numbered if turn <= label.turn))
     shorter = settings.model_copy(update={"max_chars": min(settings.max_chars or longest, longest)})
-    return shorter.render(conversation).text
+    return shorter.render(conversation).text.removeprefix("<transcript>\n").removesuffix("\n</transcript>")

@@ -14,7 +14,7 @@ from voirdire.calibrate.trial import Trial
 from voirdire.goldsets.model import Label
 from voirdire.improve.authoring import Author, plain_name
 from voirdire.improve.candidates import Member
-from voirdire.improve.training import define_trained, fit
+from voirdire.improve.fitting import define_trained, fit_to_dev
 from voirdire.judges.base import Judge, Origin
 from voirdire.judges.examples import write_examples
 from voirdire.judges.kinds import build_judge, load_judge
@@ -58,7 +58,7 @@ class Entrants:
         )
 
     def trained(self) -> Entrant:
-        name, fitted = f"{self._search}-trained", fit(self._dev.gold, self._dev.question)
+        name, fitted = f"{self._search}-trained", fit_to_dev(self._dev.gold, self._dev.question)
         self._author.check(name)
         held_out = {each.label.item.id: each for each in fitted.held_out}
         member = Member(name, [held_out[label.item.id] for label in self.labels], 0.0)

@@ -15,8 +15,11 @@ from voirdire.calibrate.sequential.showing import Counted
 from voirdire.calibrate.trial import Trial
 from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
 from voirdire.goldsets.model import Answer, GoldSet, Split
+from voirdire.improve.cases import Notes, transcript_of
 from voirdire.improve.error_kinds import ErrorSorter, Sorted, load_sorter
+from voirdire.improve.like_reasons import LikeReasons, like_reasons
 from voirdire.improve.slicing import Slice, check_fields, slices
+from voirdire.judges.transcript import TranscriptSettings
 from voirdire.llm.client import ModelClient
 from voirdire.scales.yes_no import Class
 from voirdire.stats.estimate import Estimate
@@ -25,6 +28,8 @@ from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LONGEST_TRANSCRIPT = 1200
 
 
 class Mistake(Struct, frozen=True):
@@ -38,6 +43,10 @@ class Mistake(Struct, frozen=True):
     """Where these disagree, the label may be what is wrong."""
     sorted_as: Sorted | None
     """Model-labelled."""
+    notes: list[str] = []
+    """What the raters wrote."""
+    transcript: str | None = None
+    """Without its middle if it is long. None where the gold set has none."""
 
 
 class Explanation(Struct, frozen=True, kw_only=True):
@@ -54,6 +63,8 @@ class Explanation(Struct, frozen=True, kw_only=True):
     false_positives: list[Mistake]
     """For resolution, the false "resolved" verdicts. The most confident come first."""
     false_negatives: list[Mistake]
+    like_reasons: list[LikeReasons] = []
+    """Mistakes for which the judge gave much the same reason, the largest group first."""
     slices: list[Slice]
     error_kinds: dict[str, int]
     """Model-labelled: how many mistakes were sorted into each kind."""
@@ -85,10 +96,18 @@ def explain(
     budget: float | None = None,
     workspace: WorkspaceLike = None,
 ) -> Explanation:
-    """A judge's mistakes, and its precision by length, tool use and the metadata fields in `by`.
+    """A judge's mistakes with their transcripts, grouped by its reasons, and its precision by slice.
 
-    Without `by`, every field with a few values is taken. `sort_with` names an `llm` judge whose model
-    sorts the mistakes into kinds.
+    Args:
+        judge: Its name.
+        gold: The gold set's name.
+        split: `dev`, `test` or `all`. Test labels that are shown cannot certify a later version.
+        question: By default the first that the judge answers.
+        by: Metadata fields to slice by, beside length and tools. By default, all that have few values.
+        sort_with: An `llm` judge whose model sorts the mistakes into kinds.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        workspace: Its folder. By default, the one that holds the current folder.
     """
     place, fields = Workspace.at(workspace), [by] if isinstance(by, str) else by
     [subject], examination = prepare(
@@ -116,8 +135,9 @@ def explain(
             "certify a new or edited judge, so tune on dev only."
         )
     mistakes: dict[bool, list[Mistake]] = defaultdict(list)
+    notes = Notes(examination.gold, examination.question)
     for each, kind in zip(wrong, kinds, strict=True):
-        mistakes[each.verdict.outcome == examination.positive].append(_mistake(each, kind))
+        mistakes[each.verdict.outcome == examination.positive].append(_mistake(each, kind, notes))
     counts = count(trial.judged, examination.positive)
     recall = counts.recall.estimate(if_empty="no label of this class")
     parts = slices(trial.judged, examination.positive, fields)
@@ -137,6 +157,7 @@ def explain(
         errors=counts.errors,
         false_positives=mistakes[True],
         false_negatives=mistakes[False],
+        like_reasons=like_reasons(wrong),
         slices=parts,
         error_kinds=dict(Counter(found.kind for found in kinds if found).most_common()),
         sorted_by=sorter.model if sorter else None,
@@ -144,7 +165,7 @@ def explain(
     )
 
 
-def _mistake(judged: Judged, kind: Sorted | None) -> Mistake:
+def _mistake(judged: Judged, kind: Sorted | None, notes: Notes) -> Mistake:
     label, verdict = judged.label, judged.verdict
     votes = [vote.answer for vote in label.votes]
     return Mistake(
@@ -156,6 +177,10 @@ def _mistake(judged: Judged, kind: Sorted | None) -> Mistake:
         verdict.stage,
         votes,
         kind,
+        notes.on(label),
+        transcript_of(
+            label, TranscriptSettings(system=False, max_tool_chars=200), longest=_LONGEST_TRANSCRIPT
+        ),
     )
 
 

@@ -1,28 +1,49 @@
-"""Fit a judge to the dev split of a gold set."""
+"""Train a judge that calls no model, on people's dev labels or on a certified judge's verdicts."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
+from voirdire.calibrate.certify import prepare
 from voirdire.calibrate.counting import group_table
 from voirdire.calibrate.exposure import named_in_look
-from voirdire.calibrate.measuring import Judged, conversation_of, has_transcripts
+from voirdire.calibrate.measuring import Judged, measurable_labels
 from voirdire.calibrate.record import Record
 from voirdire.calibrate.selective import at_threshold
+from voirdire.concurrency import DEFAULT_CONCURRENCY, run_blocking
+from voirdire.conversations.logs import Logs, Sources
+from voirdire.conversations.options import ReadOptions
 from voirdire.errors import InputError
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet
-from voirdire.improve.authoring import Author, selection_of
-from voirdire.judges.trained import Weights, terms_of, verdict_at
+from voirdire.improve.authoring import Author
+from voirdire.improve.fitting import Fit, check_trainable, define_trained, fit, fit_to_dev
+from voirdire.improve.forecasting import Forecast, Forecaster
+from voirdire.improve.teaching import Teacher
+from voirdire.llm.client import ModelClient
+from voirdire.llm.usage import Usage
 from voirdire.stats.classification import ClassMetrics, class_metrics
 from voirdire.workspace import Workspace, WorkspaceLike
 
-_FOLDS = 5
-_INVERSE_PENALTIES = (1, 10, 100)
-_MOST_TERMS = 50_000
+_CHANGED_BY_A_CASCADE = 0.02
+"""The share of the teacher's verdicts that putting the trained judge first may change."""
+
+
+class Taught(Struct, frozen=True):
+    teacher: str
+    cascade: str | None
+    """Written too, if the teacher answers one question: the trained judge where sure, else the teacher."""
+    min_confidence: float
+    """How sure that is."""
+    calls_saved: float
+    """The share of conversations that the cascade does not send on to the teacher, cross-validated."""
+    on_dev: Forecast | None
+    """The trained judge against people's dev labels, which it did not learn from. None if there are none."""
+    usage: dict[str, Usage]
 
 
 class Training(Struct, frozen=True):
@@ -34,15 +55,11 @@ class Training(Struct, frozen=True):
     min_confidence: float
     abstained: int
     cross_validated: ClassMetrics
-    """On dev, each item judged by a fit that never saw its group. Only `certify` opens the gate."""
+    """Against what it learned from, each item judged by a fit that never saw its group."""
     path: Path
-
-
-@dataclass(frozen=True)
-class Fit:
-    weights: Weights
-    held_out: list[Judged]
-    """Each decided dev label, with the verdict of a fit that never saw its group."""
+    taught: Taught | None = None
+    """Set if it learned from a judge. Then `labels` and `cross_validated` are of model-labelled traffic."""
+    warnings: list[str] = []
 
 
 def train(
@@ -51,32 +68,109 @@ def train(
     gold: str,
     question: str | None = None,
     abstain_share: float = 0,
+    teacher: str | None = None,
+    logs: Sources = None,
+    size: int = 1000,
+    reading: ReadOptions | None = None,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
     workspace: WorkspaceLike = None,
 ) -> Training:
-    """Write the judge `name`, fitted on dev. It abstains on about the `abstain_share` it is least sure of."""
+    """Write a judge that is fitted on a gold set's dev split, or on a `teacher`'s verdicts.
+
+    It still needs `certify`, on people's labels.
+
+    Args:
+        name: What to call it. With a teacher, NAME-cascade is written too.
+        gold: The gold set's name.
+        question: By default the main one.
+        abstain_share: It abstains on about this share, which it is least sure of.
+        teacher: A judge that is certified on `gold`. Its verdicts on `logs` take the place of labels.
+        logs: Unlabelled traffic for the teacher, as `read` takes it.
+        size: How many of those conversations the teacher is asked about.
+        reading: How to read `logs`.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        workspace: Its folder. By default, the one that holds the current folder.
+    """
     if not 0 <= abstain_share < 1:
         cause = f"the share to abstain on is from 0 to under 1, and this is {abstain_share:g}."
         raise InputError(cause, "For 10%, write 0.1.")
-    author = Author(Workspace.at(workspace), "train")
+    if (teacher is None) != (logs is None) or size < 1:
+        remedy = f"Run: voirdire train {name} LOGS --from JUDGE --gold {gold}"
+        raise InputError("learning from a judge takes both that judge and some logs.", remedy)
+    place = Workspace.at(workspace)
+    author = Author(place, "train")
     author.check(name)
-    labelled = load_gold(gold, workspace=workspace)
+    labelled = load_gold(gold, workspace=place)
     question = labelled.question_named(question)
-    fitted = fit(labelled, question)
-    _note_use_of_dev(labelled, question, fitted, Workspace.at(workspace))
-    confidences = [each.verdict.confidence or 0 for each in fitted.held_out]
+    if teacher is None:
+        fitted = fit_to_dev(labelled, question)
+        _note_use_of_dev(labelled, question, fitted, place)
+        return _write(author, name, labelled, fitted, abstain_share)
+
+    cascade = f"{name}-cascade"
+    author.check(cascade)
+    check_trainable(labelled, question)
+    source = Teacher(teacher, labelled, question, place)
+    source.check_not_among({name, cascade})
+    traffic = Logs(logs, reading or ReadOptions(), whole=True)
+    models = ModelClient(place, concurrency=concurrency, budget=budget)
+    lesson = source.teach(traffic, size, models, concurrency=concurrency)
+    fitted = fit(lesson.labels, question, lesson.drawn, source=f"the traffic that '{teacher}' judged")
+    description = f"Fitted on {len(lesson.labels):,} verdicts of '{teacher}', which are model-labelled."
+    training = _write(author, name, labelled, fitted, abstain_share, description)
+    sure = max(_threshold_for_a_cascade(fitted.held_out), training.min_confidence)
+    stages = [{"judge": name, "min_confidence": sure}, source.stage]
+    description = f"'{name}' where it is sure, and else '{teacher}'."
+    if source.fits_a_cascade:
+        author.define(cascade, {"kind": "cascade", "description": description, "stages": stages})
+    saved = sum(each.verdict.answered for each in at_threshold(sure, fitted.held_out)) / len(lesson.labels)
+    on_dev = _on_dev(name, labelled, question, place)
+    taught = Taught(
+        teacher, cascade if source.fits_a_cascade else None, sure, saved, on_dev, dict(models.usage)
+    )
+    return replace(training, taught=taught, warnings=[*traffic.summary.warnings, *lesson.warnings])
+
+
+def _write(
+    author: Author, name: str, gold: GoldSet, fitted: Fit, abstain_share: float, description: str = ""
+) -> Training:
+    confidences, question = (
+        [each.verdict.confidence or 0 for each in fitted.held_out],
+        fitted.weights.question,
+    )
     threshold = math.floor(np.quantile(confidences, abstain_share) * 1e4) / 1e4 if abstain_share else 0
     judged = at_threshold(threshold, fitted.held_out)
     return Training(
         judge=name,
-        gold=labelled.name,
+        gold=gold.name,
         question=question,
         labels=len(judged),
         terms=len(fitted.weights.terms),
         min_confidence=threshold,
         abstained=sum(not each.verdict.answered for each in judged),
-        cross_validated=class_metrics(group_table(judged, labelled.questions[question].certified_class)),
-        path=define_trained(author, name, fitted.weights, min_confidence=threshold),
+        cross_validated=class_metrics(group_table(judged, gold.questions[question].certified_class)),
+        path=define_trained(author, name, fitted.weights, min_confidence=threshold, description=description),
     )
+
+
+def _on_dev(name: str, gold: GoldSet, question: str, workspace: Workspace) -> Forecast | None:
+    """Agreeing with the teacher is worth little if the traffic was unlike the gold set."""
+    if not (labels := [label for label in measurable_labels(gold, question, "dev") if label.answer]):
+        return None
+    [judge], dev = prepare([name], gold.name, workspace, split="dev", question=question, concurrency=1)
+    trial = run_blocking(dev.try_judge(judge, labels, ModelClient(workspace)))
+    dev.note([trial], "train")
+    return Forecaster.for_next_attempt(labels, dev).of(trial.judged)
+
+
+def _threshold_for_a_cascade(held_out: Sequence[Judged]) -> float:
+    """The lowest confidence from which few of the trained judge's verdicts differ from the teacher's."""
+    differing = [e.verdict.confidence or 0 for e in held_out if e.verdict.outcome != e.label.answer]
+    too_many = sorted(differing, reverse=True)[int(_CHANGED_BY_A_CASCADE * len(held_out)) :]
+    # Near a half it only guesses, even if no such case came up here.
+    return min(math.floor(max([*too_many, 0.6]) * 1e4 + 1) / 1e4, 1)
 
 
 def _note_use_of_dev(gold: GoldSet, question: str, fitted: Fit, workspace: Workspace) -> None:
@@ -85,73 +179,3 @@ def _note_use_of_dev(gold: GoldSet, question: str, fitted: Fit, workspace: Works
     with record.held():
         items = named_in_look(each.label.item for each in fitted.held_out)
         record.add(record.new_look("dev", {}, {}, purpose="train", **items))
-
-
-def define_trained(author: Author, name: str, weights: Weights, *, min_confidence: float = 0) -> Path:
-    definition = {
-        "kind": "trained",
-        "question": weights.question,
-        "description": f"Fitted on the dev split of '{weights.fitted_on.gold}'.",
-        "weights": author.store(f"{name}.weights.json", weights),
-    }
-    return author.define(
-        name, {**definition, **({"min_confidence": min_confidence} if min_confidence else {})}
-    )
-
-
-def fit(gold: GoldSet, question: str) -> Fit:
-    """TF-IDF and logistic regression, with the penalty that gives the least cross-validated log loss."""
-    _check_trainable(gold, question)
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import log_loss
-    from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
-
-    labels = [label for label in gold.labels(question, "dev") if label.answer]
-    passes = np.array([label.answer == "pass" for label in labels])
-    # The vocabulary is learned without the labels, so the folds may share it.
-    vectorizer = TfidfVectorizer(analyzer=terms_of, min_df=2, max_features=_MOST_TERMS)
-    try:
-        features = vectorizer.fit_transform(conversation_of(label.item) for label in labels)
-    except ValueError as error:
-        cause = f"no two dev transcripts of '{gold.name}' have a word in common."
-        raise InputError(cause, "Check that the logs were read whole, with: voirdire read LOGS") from error
-    splitter = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=0)
-    folds = list(splitter.split(features, passes, [label.item.group for label in labels]))
-    # Weighting every item by c is the same as C=c, a parameter that scikit-learn 1.10 renames.
-    models = [
-        LogisticRegression(class_weight={False: c, True: c}, tol=1e-7, max_iter=2000)
-        for c in _INVERSE_PENALTIES
-    ]
-    held_out = [
-        cross_val_predict(m, features, passes, cv=folds, method="predict_proba")[:, 1] for m in models
-    ]
-    best = int(np.argmin([log_loss(passes, chances) for chances in held_out]))
-
-    model = models[best].fit(features, passes)
-    pairs = np.column_stack([vectorizer.idf_, model.coef_[0]]).round(6).tolist()
-    weights = Weights(
-        question=question,
-        intercept=round(float(model.intercept_[0]), 6),
-        terms=dict(zip(vectorizer.get_feature_names_out().tolist(), map(tuple, pairs), strict=True)),
-        fitted_on=selection_of(gold, labels),
-    )
-    return Fit(weights, list(map(Judged, labels, map(verdict_at, held_out[best].tolist()))))
-
-
-def _check_trainable(gold: GoldSet, question: str) -> None:
-    gold.questions[question].need_yes_or_no("training")
-    if gold.questions[question].level != "conversation":
-        cause = f"a judge is trained on whole conversations, and the labels for '{question}' are on turns."
-        raise InputError(cause, "Choose another --question.")
-    if not has_transcripts(gold, question):
-        cause = f"training needs transcripts, and the gold set '{gold.name}' lacks them."
-        raise InputError(cause, "Import the labels with --logs.")
-    labels = gold.labels(question, "dev")
-    for answer in ("pass", "fail"):
-        if (groups := len({label.item.group for label in labels if label.answer == answer})) < _FOLDS:
-            raise InputError(
-                f"the dev split of '{gold.name}' has '{answer}' labels in {groups} independent "
-                f"conversations or groups, and training needs {_FOLDS}.",
-                "Label more. A useful judge takes about a hundred of each class.",
-            )

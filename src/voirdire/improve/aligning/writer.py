@@ -70,10 +70,11 @@ class Writer:
 
     def _case(self, case: Judged) -> str:
         label, verdict = case.label, case.verdict
+        transcript = transcript_of(label, self._shown_as, longest=_LONGEST_TRANSCRIPT)
         lines = [
             "A case that it got right:" if verdict.outcome == label.answer else "A case that it got wrong:",
-            transcript_of(label, self._shown_as, longest=_LONGEST_TRANSCRIPT),
-            label.turn and "Only the assistant's reply in the last turn is judged.",
+            f"<transcript>\n{transcript}\n</transcript>",
+            "Only the assistant's reply in the last turn is judged." if label.turn else "",
             f"The judge's answer: {_WORDS[verdict.outcome]}",
             verdict.reason and f"The judge's reason: {escape(verdict.reason[:_LONGEST_REMARK])}",
             f"The right answer: {_WORDS[label.answer or 'abstain']}",
