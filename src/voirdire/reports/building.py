@@ -108,7 +108,7 @@ def _trend(run: RunSummary, earlier: Sequence[RunSummary]) -> Iterator[TrendPoin
         results = ((each, each.questions.get(latest.question)) for each in (*earlier, run))
         sound = [(each, result) for each, result in results if result and not obstacle_in(each, result)]
         for each, result in sound[-_RELEASES_IN_TREND:]:
-            yield TrendPoint(
+            point = TrendPoint(
                 release=each.release,
                 kind=each.kind,
                 suite=run.suite,
@@ -119,6 +119,17 @@ def _trend(run: RunSummary, earlier: Sequence[RunSummary]) -> Iterator[TrendPoin
                 scorers=result.basis.scorers,
                 fingerprint=result.basis.fingerprint,
             )
+            then, now = result.on_scale, latest.on_scale
+            if then is None and now is None:
+                yield point
+            elif then and now and then.mean and then.name == now.name:
+                yield replace(
+                    point,
+                    raw_rate=then.mean.raw,
+                    corrected_rate=then.mean.corrected,
+                    figure=then.name,
+                    ends=then.ends,
+                )
 
 
 def _passed_over(release: str, runs: Sequence[RunSummary], workspace: Workspace) -> Iterator[str]:

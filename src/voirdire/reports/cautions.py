@@ -72,7 +72,9 @@ def _question_cautions(result: QuestionResult) -> Iterator[Caution]:
         )
     if result.corrected_rate and (doubt := result.corrected_rate.note):
         yield Caution("Doubtful correction", f"Take care: {doubt}.")
-    if result.withdrawn and result.judge:
+    if result.withdrawn and result.on_scale:
+        yield Caution("Judge withdrawn", result.withdrawn)
+    elif result.withdrawn and result.judge:
         yield Caution(
             "Judge withdrawn",
             f"The counts and the raw rate are the checks'. {result.judge.name} itself said"

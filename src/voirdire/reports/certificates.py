@@ -131,9 +131,12 @@ class Reference:
         mismatches = list(self.mismatches(certificate))
         yield from mismatches
         whose, status = "this run's" if self.run else "today's", self.decision(certificate).status
-        floor = self.policy.for_question(certificate.question).precision_floor
-        if floor != (then := certificate.policy["precision_floor"]):
+        by_alt_test = self.policy.for_question(certificate.question).standard == "alt-test"
+        floor = self.policy.for_question(certificate.question).floor_for(certificate.scale)
+        if floor != (then := _issued_under(certificate).floor_for(certificate.scale)):
             yield f"It was decided at a floor of {then:g}. At {whose} floor of {floor:g} it is {status}."
+        elif status == "certified" and by_alt_test and _issued_under(certificate).standard == "floor":
+            yield f"Under {whose} policy it is certified by the alt-test only, and not held to the floor."
         elif status != certificate.decision:
             yield f"It was decided under another policy. Under {whose} policy it is {status}."
         if self.run and certificate.judge in self.fingerprints and certificate.issued_at > self.time:
@@ -160,7 +163,8 @@ def examinations(certificates: Sequence[Certificate], references: Sequence[Refer
     for each in sorted(certificates, key=_rank):
         gold = each.gold
         labels = None if each.evidence.walk else (gold.digest, gold.labels)  # In a pool, each counts its own.
-        key = (gold.name, each.question, labels, gold.split, each.policy["precision_floor"])
+        policy = _issued_under(each)
+        key = (gold.name, each.question, labels, gold.split, policy.floor_for(each.scale), policy.standard)
         groups.setdefault(key, []).append(each)
     gating = {key for reference in references if reference.run for key in reference.gold_digests}
     return sorted(
@@ -174,8 +178,12 @@ def examinations(certificates: Sequence[Certificate], references: Sequence[Refer
     )
 
 
+def _issued_under(certificate: Certificate) -> Policy:
+    return Policy(**certificate.policy)
+
+
 def _rank(certificate: Certificate) -> tuple[int, float, str]:
-    return _BEST_FIRST.index(certificate.decision), -(certificate.precision_bound or 0), certificate.judge
+    return _BEST_FIRST.index(certificate.decision), -(certificate.bound or 0), certificate.judge
 
 
 def _examination(group: Sequence[Certificate], references: Sequence[Reference]) -> Examination:
@@ -184,7 +192,8 @@ def _examination(group: Sequence[Certificate], references: Sequence[Reference]) 
         gold=first.gold,
         question=first.question,
         certified_class=first.certified_class,
-        floor=first.policy["precision_floor"],
+        floor=_issued_under(first).floor_for(first.scale),
+        by_alt_test=_issued_under(first).standard == "alt-test",
         sources=first.evidence.sources,
         raters=first.raters,
         judges=[_examined(each, references) for each in group],
@@ -196,6 +205,7 @@ def _examined(certificate: Certificate, references: Sequence[Reference]) -> Exam
         msgspec.convert(certificate, Examined, from_attributes=True),
         attempt=str(certificate.evidence.attempt).removeprefix("attempt "),
         labels=certificate.gold.labels,
+        score=certificate.evidence.ladder[0].counts.gated.estimate() if certificate.on_scale else None,
         bets_made=certificate.bets(),
         in_force=all(
             each.decision(certificate).status == "certified"

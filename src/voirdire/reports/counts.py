@@ -75,7 +75,7 @@ def counts_of(scored: Scored, run: RunSummary) -> Iterator[Name]:
     yield "all", ""
     for question, answer in scored.all_answers():
         if run.questions[question].is_gated:
-            yield outcome_count(question, answer.outcome)
+            yield outcome_count(question, str(answer.said.verdict.shown) if answer.said else "unscored")
         if answer.said:
             yield scorer_count(question, answer.said.by)
     if run.turns and (cell := scored.cell(run.turns.good_turn_score)):

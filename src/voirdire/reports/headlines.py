@@ -7,6 +7,7 @@ from voirdire.evaluate.question.change import QuestionChange
 from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.question.words import outcome_name, unit
 from voirdire.evaluate.summary import RunSummary
+from voirdire.reports import scale_words
 from voirdire.reports.counts import Name, mode_count, outcome_count
 from voirdire.reports.model import LostCertificate, Report
 from voirdire.reports.wording import counted, run_title
@@ -96,6 +97,8 @@ def fix_first(report: Report) -> Advice | None:
         return None
     run, result = max(scored, key=lambda pair: (pair[1].failed > 0, urgency(pair)))
     question, found = result.question, modes.get((*run.series, result.question))
+    if not result.failed and report.failures:
+        return None
     if not result.failed:
         return Advice("nothing. No conversation that was scored failed.", run, None)
     noun = "unresolved conversation" if question == RESOLVED else "conversation"
@@ -140,15 +143,23 @@ def _summary(report: Report, run: RunSummary, result: QuestionResult) -> Summary
         change,
         before,
         lost is not None or (*run.series, question) in failures,
-        "" if result.rate.value is None else f"{result.rate.value:.1%}",
+        _figure(result),
         _rate(run, result),
         _loss(lost) if lost else _trust(run, result),
         _trend(change, before) if change and before else "",
     )
 
 
+def _figure(result: QuestionResult) -> str:
+    if result.on_scale:
+        return scale_words.figure(result.on_scale)
+    return "" if result.rate.value is None else f"{result.rate.value:.1%}"
+
+
 def _rate(run: RunSummary, result: QuestionResult) -> str:
     noun = f"simulated {unit(result)}" if run.kind == "simulation" else unit(result)
+    if result.on_scale:
+        return scale_words.rate(result.on_scale, noun)
     is_resolution, rate = result.question == RESOLVED, result.rate
     if rate.value is None:
         return f"No {noun} was scored."
@@ -166,14 +177,17 @@ def _rate(run: RunSummary, result: QuestionResult) -> str:
 
 
 def _trend(change: QuestionChange, before: str) -> str:
+    if change.difference.value is None and change.shares:
+        return f"The suite names no class as good, so it is neither better nor worse than {before}."
     if change.difference.value is None:
         why = ", whose users asked for other things" if change.obstacle == "shift" else ""
         return f"That cannot be compared with {before}{why}."
     if change.decision == "cannot tell":
         return f"It is too early to tell whether that differs from {before}."
-    points = abs(change.difference.value) * 100
+    size = abs(change.difference.value)
+    points = f"{size:.2f}" if change.is_rating else f"{size * 100:.1f} points"
     how = "by the scorer's unverified count" if change.unverified else "which is more than chance"
-    return f"That is {change.decision} than {before} by {points:.1f} points, {how}."
+    return f"That is {change.decision} than {before} by {points}, {how}."
 
 
 def _loss(lost: LostCertificate) -> str:
@@ -191,8 +205,14 @@ def _trust(run: RunSummary, result: QuestionResult) -> str:
         return f"The judge {result.judge.name} is certified, but cannot be trusted on this release. {instead}"
     if result.judge:
         verdict = outcome_name(result.question, result.certified_class)
-        floor = Policy(**run.provenance.policy).for_question(result.question).precision_floor
-        shown = f"labels show that {100 * floor:g}% or more of its “{verdict}” verdicts are right"
+        policy = Policy(**run.provenance.policy).for_question(result.question)
+        if policy.standard == "alt-test":
+            limit = "which says nothing of how often it is right"
+            return f"The judge {result.judge.name} is only shown to be no worse than a rater, {limit}."
+        right = f"{100 * policy.precision_floor:g}% or more of its “{verdict}” verdicts are right"
+        shown = (
+            f"labels show that {scale_words.evidence(result.on_scale, policy) if result.on_scale else right}"
+        )
         if result.needs_labels or (result.transfer and result.transfer.state == "unproven"):
             why = ", whose users ask for other things" if result.has_shifted else ""
             return f"The judge {result.judge.name} is certified, but unproven on this traffic{why}."

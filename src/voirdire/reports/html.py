@@ -11,6 +11,7 @@ from markupsafe import Markup
 from voirdire.reports import counts
 from voirdire.reports.charts import judges as judge_charts
 from voirdire.reports.charts import runs as run_charts
+from voirdire.reports.charts import scales as scale_charts
 from voirdire.reports.charts.evidence import evidence
 from voirdire.reports.model import Report
 from voirdire.reports.sampling import Source, sample_transcripts
@@ -38,6 +39,7 @@ def render_html(report: Report, sources: Sequence[Source] = (), *, live: Live | 
         evidence_chart=evidence,
         judge_charts=judge_charts,
         run_charts=run_charts,
+        scale_charts=scale_charts,
         outcome_count=counts.outcome_count,
         scorer_count=counts.scorer_count,
         mode_count=counts.mode_count,

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from voirdire.evaluate.failure import Rule
 from voirdire.evaluate.question.result import QuestionResult
+from voirdire.evaluate.question.words import threshold_text
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports import wording
 from voirdire.reports.model import Report
@@ -68,7 +69,7 @@ def _name(rule: Rule, question: str, scenario: str | None = None) -> str:
 def _question_cases(report: Report, run: RunSummary, result: QuestionResult, group: str) -> Iterator[_Case]:
     question, comparison = result.question, report.comparison_of(run)
     if comparison and (change := comparison.questions.get(question)):
-        found = " ".join([f"Against {comparison.before}: {change.difference.as_points()}.", *change.reasons])
+        found = " ".join([f"Against {comparison.before}: {change.difference_text}.", *change.reasons])
         yield _Case(
             group,
             _name("regression", question),
@@ -80,7 +81,8 @@ def _question_cases(report: Report, run: RunSummary, result: QuestionResult, gro
             group, _name("regression", question), "skipped", "There is no earlier release to compare with."
         )
     if result.at_least is not None:
-        found = f"It must reach {100 * result.at_least:g}%, and is at {result.rate.as_percent()}."
+        wanted = threshold_text(result, result.at_least)
+        found = f"It must reach {wanted}, and is at {result.as_text(result.rate)}."
         yield _Case(
             group, _name("at_least", question), "skipped" if result.had_outage else "system-out", found
         )

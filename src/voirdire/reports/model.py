@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from voirdire.calibrate.accuracy import CoveragePoint, Location
 from voirdire.calibrate.certificate import GoldRecord, Raters
+from voirdire.calibrate.on_scale import ScaleFigures
 from voirdire.calibrate.rules import Status
 from voirdire.calibrate.sequential.claims import Bet
 from voirdire.evaluate.comparison import ReleaseComparison
@@ -17,7 +18,10 @@ from voirdire.evaluate.summary import UPGRADES as RUN_UPGRADES
 from voirdire.evaluate.summary import RunKind, RunSummary
 from voirdire.goldsets.model import Source
 from voirdire.llm.usage import Usage
-from voirdire.scales.yes_no import Class
+from voirdire.scales.base import Scale
+from voirdire.scales.kinds import read_scale
+from voirdire.scales.yes_no import YES_NO, Class
+from voirdire.stats.alt_test import AltTest
 from voirdire.stats.classification import ClassMetrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability
@@ -59,6 +63,11 @@ class Examined(Struct, frozen=True, kw_only=True):
     cost_per_1000: float | None
     issued_at: datetime
 
+    on_scale: ScaleFigures | None = None
+    alt_test: AltTest | None = None
+    score_threshold: float | None = None
+    score: Estimate | None = None
+    """For ratings, classes and pairs: the mean score, in place of precision."""
     outcome: str | None = None
     """The decision in words, which may say more than `decision`."""
     labels: int | None = None
@@ -69,6 +78,15 @@ class Examined(Struct, frozen=True, kw_only=True):
     """It is this judge's, on this gold set, and certifies under the policy of the report."""
     caveats: list[str] = []
     """How it differs from what the run went by or, with no run, from today's workspace."""
+
+    @property
+    def measured(self) -> Estimate:
+        """What the floor is for."""
+        return self.score or self.metrics.precision
+
+    @property
+    def bound(self) -> float | None:
+        return self.on_scale.bound if self.on_scale else self.precision_bound
 
 
 class Examination(Struct, frozen=True, kw_only=True):
@@ -82,6 +100,16 @@ class Examination(Struct, frozen=True, kw_only=True):
     raters: Raters
     judges: list[Examined]
     """The best first."""
+    by_alt_test: bool = False
+    """They were held to the alt-test, and not to the floor."""
+
+    @property
+    def scale(self) -> Scale:
+        return read_scale(figures.scale) if (figures := self.judges[0].on_scale) else YES_NO
+
+    @property
+    def measure(self) -> str:
+        return "precision" if self.scale == YES_NO else "mean score"
 
 
 class LostCertificate(Struct, frozen=True):
@@ -129,6 +157,13 @@ class TrendPoint(Struct, frozen=True, kw_only=True):
     scorers: list[str]
     fingerprint: str
     """Of the scorers. Raw rates compare only where it is the same."""
+    figure: str = "share that pass"
+    """What the rates are: on a scale, the mean rating or the share of the good classes."""
+    ends: tuple[float, float] | None = None
+    """Of the scale, for a mean rating."""
+
+    def as_text(self, rate: Estimate) -> str:
+        return rate.as_rating() if self.ends else rate.as_percent()
 
 
 class Report(Struct, frozen=True, kw_only=True):

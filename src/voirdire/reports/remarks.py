@@ -31,14 +31,14 @@ def _opinions(question: str, answer: Answer) -> Iterator[str]:
 
 
 def _opinion(question: str, judge: str, verdict: Verdict) -> str:
-    outcome = _WITHOUT_AN_ANSWER.get(verdict.outcome) or outcome_name(question, verdict.outcome)
+    outcome = _WITHOUT_AN_ANSWER.get(verdict.outcome) or outcome_name(question, str(verdict.shown))
     reached = f" at turn {verdict.at_turn}" if verdict.at_turn else ""
     shortened = " It saw a shortened transcript." if verdict.shortened else ""
     return f"{outcome}{reached} ({judge}). {verdict.reason}{shortened}"
 
 
 def remarks_by_turn(scored: Scored) -> defaultdict[int | None, list[str]]:
-    """What judges found wrong, or failed on. Under None is what is about no one turn."""
+    """What judges found wrong, rated or failed on. Under None is what is about no one turn."""
     remarks: defaultdict[int | None, list[str]] = defaultdict(list)
     for name, verdict in (scored.findings or {}).items():
         if verdict.outcome == "error":
@@ -55,7 +55,10 @@ def remarks_by_turn(scored: Scored) -> defaultdict[int | None, list[str]]:
                 label = "fails" if verdict.outcome == "fail" else "error on"
                 remarks[verdict.turn].append(f"{label} {verdict.question or name}. {verdict.reason}")
     for question, answer in scored.all_answers():
-        if answer.turn is not None and (said := answer.said) and said.verdict.outcome == "fail":
-            remark = f"fails {question}. {said.verdict.reason}"
+        if answer.turn is not None and (said := answer.said) and said.verdict.outcome in ("fail", "value"):
+            value = said.verdict.value
+            remark = (
+                f"{f'fails {question}' if value is None else f'{question}: {value}'}. {said.verdict.reason}"
+            )
             remarks[answer.turn] += [remark] * (remark not in remarks[answer.turn])
     return remarks

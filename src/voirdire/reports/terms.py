@@ -13,6 +13,16 @@ TERMS = {
         "Shift asks whether users want the same things as when the judge was certified. Transfer asks whether"
         " its precision holds on this traffic. An audit has people check a few of its verdicts."
     ),
+    "Mean score": (
+        "A judge of ratings, classes or pairs is scored from 0 to 1 against each label. To be certified, even"
+        " a cautious estimate of its mean score (the lower bound) must reach a set minimum (the floor), and"
+        " it must beat giving the same answer every time."
+    ),
+    "Raters' score": "The mean score of one rater against the others. A judge can hardly do better.",
+    "Alt-test": "The share of raters whom the judge is shown to be no worse than. One half passes.",
+    "Advantage probability": "How often the judge is at least as close to the other raters as a rater is.",
+    "Followed position": "The share of pairs whose winner changed when they were shown in the other order.",
+    "Threshold": "The score at which its verdict turns.",
     "Check": "A check is a fixed rule, so it needs no certificate.",
     "Recall": "Of the cases that the labels put in that class, the share that the judge found.",
     "Specificity": "Of the other cases, the share that the judge did not put in it.",

@@ -8,6 +8,7 @@ from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.evaluate.question.words import outcome_name
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.model import Examination, Examined, LostCertificate, Report, TrendPoint
+from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import RESOLVED
 
 KINDS = {"logs": "Logs", "simulation": "Simulation"}
@@ -86,7 +87,20 @@ def first_failures(run: RunSummary) -> str:
 
 
 def standing(judge: Examined) -> str:
-    return "not in force" if judge.decision == "certified" and not judge.in_force else judge.decision
+    if judge.decision != "certified":
+        return judge.decision
+    return (judge.outcome or judge.decision) if judge.in_force else "not in force"
+
+
+def held_to(examination: Examination) -> str:
+    """What its judges had to show."""
+    if examination.by_alt_test:
+        return "The standard is the alt-test: to be no worse than a rater. No floor applies."
+    if examination.scale != YES_NO:
+        scored = f"An answer is {examination.scale.expected}, and scores from 0 to 1 against the labels."
+        return f"{scored} The floor of the mean score is {examination.floor:g}."
+    certified = examination.certified_class
+    return f"Precision is that of '{certified}' verdicts, and its floor is {examination.floor:g}."
 
 
 def class_names(examination: Examination) -> list[str]:

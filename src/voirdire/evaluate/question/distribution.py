@@ -45,6 +45,11 @@ class Distribution(Struct, frozen=True, kw_only=True):
         return read_scale(self.scale).worth is None
 
     @property
+    def ends(self) -> tuple[float, float] | None:
+        """The lowest and the highest rating, if it is one."""
+        return (min(worth), max(worth)) if (worth := read_scale(self.scale).worth) else None
+
+    @property
     def name(self) -> str:
         """Of `mean`, as a noun."""
         if not self.is_share:

@@ -141,7 +141,9 @@ class QuestionResult(Struct, frozen=True, kw_only=True):
 
     @property
     def total(self) -> int:
-        return self.passed + self.failed + self.unscored
+        return (
+            self.passed + self.failed + self.unscored + (self.on_scale.answers.total if self.on_scale else 0)
+        )
 
     @property
     def rate(self) -> Estimate:

@@ -13,6 +13,7 @@ from voirdire.stats.reliability import Reliability
 
 _MARKERS = {
     "certified": ("o", GOOD, GOOD),
+    "certified by the alt-test only": ("D", OPEN, OPEN),
     "not in force": ("s", MUTED, "white"),
     "inconclusive": ("o", OPEN, "white"),
     "rejected": ("X", BAD, BAD),
@@ -23,27 +24,30 @@ _MARKERS = {
 def precision(examination: Examination) -> tuple[Axes, str]:
     judges, floor = examination.judges, examination.floor
     axes = drawing.rows_canvas([each.judge for each in judges], extra_height=48)
-    lowest = floor
+    lowest, unused = floor, ", not applied" if examination.by_alt_test else ""
     for row, judge in enumerate(judges):
-        if (limits := judge.metrics.precision.limits()) is None:
+        if (limits := judge.measured.limits()) is None:
             axes.text(0.02, row, "undefined", va="center", color=MUTED, transform=axes.get_yaxis_transform())
             continue
         marker, colour, fill = _MARKERS[standing(judge)]
         axes.plot(limits[1:], [row, row], color=colour, alpha=0.5)
         axes.plot(limits[0], row, marker, color=colour, markerfacecolor=fill, label=standing(judge))
         lowest = min(lowest, limits[1])
-    bounds = [math.nan if each.precision_bound is None else each.precision_bound for each in judges]
+    bounds = [math.nan if each.bound is None else each.bound for each in judges]
     axes.plot(bounds, range(len(judges)), "|", color=INK, markersize=9, label="lower bound")
-    axes.axvline(floor, color=INK, linestyle="--", linewidth=1.1, label=f"floor {floor:g}")
-    said = f"Precision against the floor of {floor:g}"
-    if (ceiling := examination.raters.ceiling) and (value := ceiling.precision.value) is not None:
+    axes.axvline(floor, color=INK, linestyle="--", linewidth=1.1, label=f"floor {floor:g}{unused}")
+    said, raters = (
+        f"{examination.measure.capitalize()} against the floor of {floor:g}{unused}",
+        examination.raters,
+    )
+    if (value := raters.ceiling.precision.value if raters.ceiling else raters.score) is not None:
         who = "human" if examination.sources == ["human"] else "raters'"
         axes.axvline(value, color=ACCENT, linestyle=":", linewidth=2, label=f"{who} ceiling")
         lowest, said = min(lowest, value), f"{said} and the {who} ceiling of {value:.3f}"
-    axes.set(xlim=(max(0, math.floor(lowest * 10 - 0.2) / 10), 1), xlabel="precision")
+    axes.set(xlim=(max(0, math.floor(lowest * 10 - 0.2) / 10), 1), xlabel=examination.measure)
     axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
-    drawing.legend(axes)
-    each = (f"{j.judge}: {j.metrics.precision.as_decimal()}, {standing(j)}." for j in judges)
+    drawing.legend(axes, columns=2 if examination.by_alt_test else 3)
+    each = (f"{j.judge}: {j.measured.as_decimal()}, {standing(j)}." for j in judges)
     return axes, f"{said}. {' '.join(each)}"
 
 

@@ -18,7 +18,10 @@ _CHARACTERS_ACROSS = 36
 
 @chart
 def trend(points: Sequence[TrendPoint]) -> tuple[Axes, str]:
-    axes = drawing.rate_canvas("", "share that pass", height=250)
+    axes = drawing.rate_canvas("", drawing.label(points[-1].figure), height=250)
+    if ends := points[-1].ends:
+        axes.set_ylim(*ends)
+        drawing.as_whole_numbers(axes.yaxis)
     for _, same_scorers in groupby(enumerate(points), key=lambda pair: pair[1].fingerprint):
         stretch = list(same_scorers)
         raw = [(x - 0.05, point.raw_rate) for x, point in stretch]
@@ -37,8 +40,8 @@ def trend(points: Sequence[TrendPoint]) -> tuple[Axes, str]:
     axes.set_xlim(-0.5, len(points) - 0.5)
     drawing.legend(axes)
     each = (
-        f"{point.release}: raw {point.raw_rate.as_percent()},"
-        f" corrected {point.corrected_rate.as_percent() if point.corrected_rate else 'none'}."
+        f"{point.release}: raw {point.as_text(point.raw_rate)},"
+        f" corrected {point.as_text(point.corrected_rate) if point.corrected_rate else 'none'}."
         for point in points
     )
     return axes, f"The rate of '{points[0].question}' by release. {' '.join(each)}"
