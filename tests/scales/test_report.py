@@ -38,7 +38,7 @@ def test_a_report_gives_a_mean_and_shares_and_no_rate_of_passes(cli, write, work
         )
     trend = json.loads(read(workspace, "2", "report.json"))["trend"]
     assert [(point["question"], point["ends"]) for point in trend] == [("helpful", [1, 5])] * 2
-    assert f"helpful: {traffic(1, seed=2)[0].metadata['helpful']}" in cli("show", "2-0").text
+    assert "helpful: 3 (helpful)." in cli("show", "2-0").text
 
 
 def test_a_report_never_passes_the_alt_test_off_as_the_floor(cli, write, workspace):
@@ -49,7 +49,8 @@ def test_a_report_never_passes_the_alt_test_off_as_the_floor(cli, write, workspa
     voirdire.certify("j", gold="mine")
     assert "j: certified by the alt-test only" in cli("certify", "j", "--gold", "mine").text
     voirdire.run(traffic(50, seed=1), suite="s", release="1")
-    cli("report", "--release", "1", "--check")
+    cli("report", "--release", "1", "--check", "--no-transcripts")
+    assert "| j | certified by the alt-test only | 50 |" in read(workspace, "1", "report.md")
     for name in ("report.html", "report.md"):
         text = read(workspace, "1", name)
         assert "certified by the alt-test only" in text and "no worse than a rater" in text

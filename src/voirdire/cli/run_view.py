@@ -121,7 +121,7 @@ def _print_traffic(result: QuestionResult) -> None:
 def _print_scorers(result: QuestionResult) -> None:
     heading("Who scored" if result.question == RESOLVED else f"Who scored '{result.question}'")
     for scorer in scorers(result):
-        scored = f", scored {scorer.scored:,}" if scorer.standing in ("certified", "check") else ""
+        scored = f", scored {scorer.scored:,}" if scorer.counts else ""
         say(f"{scorer.name}: {scorer.standing}{scored}. {scorer.why}", indent=2)
     if result.stages:
         stages = ", ".join(f"{name} {answers:,}" for name, answers in result.stages.items())

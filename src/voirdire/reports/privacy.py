@@ -25,7 +25,7 @@ QUOTES_NOTHING: dict[type[Struct], str] = {
         findings detectors first_failing_turns first_failure_on notices usage provenance served""",
     QuestionResult: """passed failed unscored scored_by raw_rate open_range corrected_rate correction gate
         judge withdrawn withdrawn_for checks advisory goal_reached_at resolved_by_length basis checks_basis
-        question level certified_class at_least gold gold_digest on_scale transfer requests""",
+        question level certified_class at_least gold gold_digest on_scale by_alt_test transfer requests""",
     SimulationSummary: """agents simulators seed repeats pass_k within_scenario_variance turns stop_reasons
         scenarios retention input_faults fidelity must_pass""",
     Examination: "gold question certified_class floor sources raters by_alt_test",

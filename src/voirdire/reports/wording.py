@@ -95,7 +95,7 @@ def standing(judge: Examined) -> str:
 def held_to(examination: Examination) -> str:
     """What its judges had to show."""
     if examination.by_alt_test:
-        return "The standard is the alt-test: to be no worse than a rater. No floor applies."
+        return "The standard is the alt-test: to be no worse than a rater. The floor does not apply."
     if examination.scale != YES_NO:
         scored = f"An answer is {examination.scale.expected}, and scores from 0 to 1 against the labels."
         return f"{scored} The floor of the mean score is {examination.floor:g}."

@@ -50,6 +50,10 @@ class AltTest(Struct, frozen=True):
     def passed(self) -> bool:
         return self.winning_rate >= PASSING_RATE
 
+    def as_text(self) -> str:
+        matched = f"{round(self.winning_rate * self.raters)} of {self.raters} raters"
+        return f"{self.winning_rate:.2f}: {matched}, to within {self.epsilon:g}"
+
 
 def contests(
     items: Iterable[tuple[Answer, Mapping[str, Answer]]],

@@ -107,6 +107,8 @@ class QuestionResult(Struct, frozen=True, kw_only=True):
     gold_digest: str | None = None
     on_scale: Distribution | None = None
     """For ratings and classes, in place of the passes and their rates, which are 0 and undefined."""
+    by_alt_test: bool = False
+    """Its judges were held to the alt-test, and not to the floor."""
     shift: Shift | None = None
     """None where there is no gold set."""
     transfer: Transfer | None = None

@@ -96,6 +96,7 @@ async def summarise_question(run: Tally, gate: QuestionGate, workspace: Workspac
         at_least=gate.definition.at_least,
         gold=gate.definition.gold,
         gold_digest=gate.gold_digest,
+        by_alt_test=gate.policy.standard == "alt-test",
         shift=shift,
         transfer=transfer,
         requests=RequestProfile.of(run.requests) if shift else None,

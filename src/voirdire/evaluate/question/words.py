@@ -7,7 +7,15 @@ from typing import Literal, NamedTuple
 from voirdire.evaluate.question.result import QuestionResult
 from voirdire.verdicts import RESOLVED
 
-Standing = Literal["certified", "certified, not needed", "may not score", "withdrawn", "check", "advisory"]
+Standing = Literal[
+    "certified",
+    "certified by the alt-test only",
+    "certified, not needed",
+    "may not score",
+    "withdrawn",
+    "check",
+    "advisory",
+]
 
 
 class Scorer(NamedTuple):
@@ -17,6 +25,11 @@ class Scorer(NamedTuple):
     standing: Standing
     scored: int
     why: str
+
+    @property
+    def counts(self) -> bool:
+        """Whether its verdicts are in the figures."""
+        return self.standing in ("certified", "certified by the alt-test only", "check")
 
 
 def title(question: str) -> str:
@@ -66,7 +79,8 @@ def scorers(result: QuestionResult) -> list[Scorer]:
         elif result.withdrawn:
             found.append(Scorer(entry.judge, "withdrawn", 0, result.withdrawn))
         else:
-            found.append(Scorer(entry.judge, "certified", result.scored_by.get(admitted, 0), why))
+            standing: Standing = "certified by the alt-test only" if result.by_alt_test else "certified"
+            found.append(Scorer(entry.judge, standing, result.scored_by.get(admitted, 0), why))
     for check in result.checks:
         if check.name != admitted or result.withdrawn:
             found.append(
