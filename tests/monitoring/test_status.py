@@ -7,13 +7,17 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import voirdire
+from support import rated
 from support.endpoint import Endpoint, verdict
+from support.labelling import Script
 from support.serving import serving
+from support.three_questions import talks, three_certified_questions
 from support.topics import BILLING, DELIVERY, about
 from support.worlds import MARKER_JUDGE, TICKET_CHECK, cases, logs, store, suite
 from voirdire.conversations.plain import to_record
 from voirdire.evaluate.gated_suite import load_gated_suite
 from voirdire.evaluate.status import statuses
+from voirdire.labelling.session import Session
 
 
 @pytest.fixture
@@ -174,3 +178,28 @@ def test_the_service_goes_from_certified_to_revoked_and_back(certified, cli, wor
         send(about(DELIVERY, cases(50, prefix="after")))
         assert service.get("/v1/summary").json["resolution"]["scored_by"]["marker"] >= 50
         assert (only().judge, only().audit.state, codes()) == ("marker", "not audited", [])
+
+
+@pytest.mark.slow
+def test_turns_are_audited_one_by_one_on_the_page(write):
+    with three_certified_questions(write):
+        voirdire.run(talks(100), suite="s", release="1")
+    drawn = voirdire.audit(release="1", question="polite", size=13)
+    Script(Session(drawn.name), "ann").label_all("y")
+    assert len(voirdire.load_gold("mine-polite-audit").votes) == 13
+    scorers = {each.question: each.judge for each in voirdire.status().questions}
+    assert scorers == {"resolved": "both", "policy": "both", "polite": None}
+
+
+@pytest.mark.slow
+def test_a_judge_of_classes_is_audited_against_its_own_floor(write):
+    rated.label("mine", rated.traffic(200))
+    rated.write_judge(write, "topic", "topic")
+    write("evaluate/s.yaml", "questions: {topic: {gold: mine, judges: [topic]}}")
+    voirdire.certify("topic", gold="mine")
+    voirdire.run(rated.traffic(100, seed=1), suite="s", release="1")
+    drawn = voirdire.audit(release="1", size=60)
+    items = voirdire.load_gold(drawn.name).items
+    sheet = write("audit.csv", "id,label\n" + "".join(f"{item},{rated.TOPICS[2]}\n" for item in items))
+    voirdire.import_gold(sheet, name=drawn.name, question="topic")
+    assert codes() == ["revoked"]

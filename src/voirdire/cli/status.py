@@ -26,7 +26,7 @@ def command(
             _print_question(question)
         if found.unused_suites:
             say(f"\nNot in use: {', '.join(found.unused_suites)}.")
-        if pressing := max(found.questions, key=lambda question: bool(question.concerns), default=None):
+        if pressing := max(found.questions, key=lambda it: (bool(it.concerns), bool(it.judge)), default=None):
             suggest_next(pressing.next)
         else:
             say("No suite here gates a question.")
