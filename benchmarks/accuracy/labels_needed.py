@@ -6,9 +6,14 @@ is the smallest that is certified four times in five, which takes knowing the ju
 Nothing is tuned here, so every item of a set is used.
 
     python benchmarks/accuracy/labels_needed.py
+
+With --precision, it prints JSON for a made-up judge of that precision and a recall of 0.9,
+under the default policy.
 """
 
+import argparse
 import asyncio
+import json
 from collections import Counter
 from functools import cache
 from statistics import median
@@ -25,6 +30,7 @@ from voirdire.calibrate.rules import Evidence, Rung, decide
 from voirdire.calibrate.sequential.claims import Bet, Walk, bets_on
 from voirdire.calibrate.sequential.design import TwoQueueDesign
 from voirdire.calibrate.sequential.queues import HEAD
+from voirdire.goldsets.model import DEFAULT_DEV_SHARE
 from voirdire.judges.base import Context
 from voirdire.llm.client import ModelClient
 from voirdire.stats import sequential
@@ -37,6 +43,7 @@ PASS_RATES = (0.2, 0.5, 0.8)
 TRIALS = 500
 JUDGES = 5
 POWER = 0.8
+RECALL = 0.9
 
 DESIGN = TwoQueueDesign("pass")
 
@@ -89,7 +96,7 @@ def sequentially(shares: np.ndarray, policy: Policy, random: np.random.Generator
     return sum(taken for taken, _ in stops), all(cleared for _, cleared in stops)
 
 
-def fixed_size(shares: np.ndarray, policy: Policy, random: np.random.Generator) -> int:
+def fixed_size(shares: np.ndarray, policy: Policy, random: np.random.Generator, trials: int = TRIALS) -> int:
     @cache
     def certified(tp: int, fp: int, unsure: int, tn: int, fn: int) -> bool:
         rates = Proportion.of(tp, tp + fp), Proportion.of(tp, tp + fn), Proportion.of(fp, fp + tn)
@@ -104,13 +111,24 @@ def fixed_size(shares: np.ndarray, policy: Policy, random: np.random.Generator) 
     low, high = 10, 2000
     while high > 1.03 * low:
         size = round((low * high) ** 0.5)
-        power = np.mean([certified(*row[:5]) for row in random.multinomial(size, shares, TRIALS).tolist()])
+        power = np.mean([certified(*row[:5]) for row in random.multinomial(size, shares, trials).tolist()])
         low, high = (low, size) if power >= POWER else (size + 1, high)
     return high
 
 
-def main() -> None:
-    random = np.random.default_rng(0)
+def made_up_judge(precision: float, pass_rate: float, random: np.random.Generator) -> dict[str, float]:
+    table = np.array([precision, 1 - precision, 0, 0, precision * (1 - RECALL) / RECALL, 0])
+    shares, policy = at_pass_rate(table, pass_rate), Policy()
+    labels, cleared = np.array([sequentially(shares, policy, random) for _ in range(4 * TRIALS)]).T
+    return {
+        "pass_rate": pass_rate,
+        "mean": labels.mean(),
+        "certified": cleared.mean(),
+        "fixed_with_dev": fixed_size(shares, policy, random, 4 * TRIALS) / (1 - DEFAULT_DEV_SHARE),
+    }
+
+
+def print_real_judges(random: np.random.Generator) -> None:
     print("Medians over the judges. The gain is the fixed size over the mean, and over the 80% point.\n")
     print(f"{'set':22} pass rate  judges  fixed  mean  80% by  certified  gain")
     for name in SETS:
@@ -130,6 +148,16 @@ def main() -> None:
                     f"{fixed:6.0f} {mean:5.0f} {most:7.0f} {power:10.0%}  {gain:.1f} ({gain_at_most:.1f})"
                 )
                 print(f"{name:22} {pass_rate:9} {len(rows):7} {figures}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--precision", type=float)
+    precision, random = parser.parse_args().precision, np.random.default_rng(0)
+    if precision:
+        print(json.dumps([made_up_judge(precision, pass_rate, random) for pass_rate in (0.2, 0.5)]))
+    else:
+        print_real_judges(random)
 
 
 if __name__ == "__main__":

@@ -2,27 +2,26 @@
 
     python endpoint.py LATENCY_SECONDS
 
-It prints its address. A `verdict` is "yes" if the last message holds RESOLVED_WHEN. GET takes the counters.
+It prints its address. It answers as the workload's labels do. GET takes the requests since the last GET.
 """
 
 import asyncio
 import json
-import os
 import re
 import sys
 from contextlib import suppress
 
-from workload import RESOLVED_WHEN
+from workload import QUESTIONS, TURNS, number_in, passes, reason
 
 _LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
-_REASON = "The customer's request was dealt with."
+_MOST_PROMPTS_KEPT = 5000
 
 
 class Endpoint:
     def __init__(self, latency: float) -> None:
         self._latency = latency
-        self._requests = self._characters = 0
-        self._fixed_part = ""
+        self._count = 0
+        self._prompts: list[str] = []
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(ConnectionError, asyncio.IncompleteReadError):
@@ -33,7 +32,7 @@ class Endpoint:
                 elif b"/models/" in head.partition(b"\r\n")[0]:
                     answer = {}
                 else:
-                    answer = self._take_counters()
+                    answer = self._take_requests()
                 body = json.dumps(answer).encode()
                 writer.write(
                     b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
@@ -41,19 +40,18 @@ class Endpoint:
                 )
         writer.close()
 
-    def _take_counters(self) -> dict[str, int]:
-        counters = {
-            "requests": self._requests,
-            "characters": self._characters,
-            "fixed": len(self._fixed_part),
-        }
-        self._requests = self._characters = 0
-        return counters
+    def _take_requests(self) -> dict:
+        taken = {"count": self._count, "prompts": self._prompts}
+        self._count, self._prompts = 0, []
+        return taken
 
     async def _complete(self, request: dict) -> dict:
         due = asyncio.get_running_loop().time() + self._latency
         texts = [_text(message["content"]) for message in request["messages"]]
-        self._count(prompt := "".join(texts))
+        prompt = _prompt(request, texts)
+        self._count += 1
+        if self._count <= _MOST_PROMPTS_KEPT:
+            self._prompts.append(prompt)
         completion = {
             "id": "completion",
             "object": "chat.completion",
@@ -65,33 +63,38 @@ class Endpoint:
         await asyncio.sleep(due - asyncio.get_running_loop().time())
         return completion
 
-    def _count(self, prompt: str) -> None:
-        if not self._requests:
-            self._fixed_part = prompt
-        elif not prompt.startswith(self._fixed_part):
-            self._fixed_part = os.path.commonprefix([self._fixed_part, prompt])  # noqa: RUF071
-        self._requests += 1
-        self._characters += len(prompt)
-
 
 def _text(content: str | list[dict]) -> str:
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
+def _prompt(request: dict, texts: list[str]) -> str:
+    """All that a provider bills as input: the messages, and the form that the reply must take."""
+    forms = [request[key] for key in ("response_format", "tools") if key in request]
+    return "\n".join([*texts, *(json.dumps(form, separators=(",", ":")) for form in forms)])
+
+
 def _message(request: dict, transcript: str) -> dict:
     """The reply in the form that the caller wants."""
-    resolved = RESOLVED_WHEN in transcript
-    word = "yes" if resolved else "no"
+    number = number_in(transcript)
+    resolved = _answer(number, "resolved")
     if "tools" in request:  # autoevals
-        arguments = json.dumps({"reasons": _REASON, "choice": word})
+        arguments = json.dumps({"reasons": resolved["reason"], "choice": resolved["verdict"]})
         function = {"name": request["tools"][0]["function"]["name"], "arguments": arguments}
         return {"role": "assistant", "tool_calls": [{"id": "call", "type": "function", "function": function}]}
-    schema = request.get("response_format", {}).get("json_schema", {}).get("schema", {})
-    if "verdict" in schema.get("properties", {}):  # voirdire
-        reply = {"reason": _REASON, "verdict": word, "goal_turn": 4 if resolved else None}
-    else:  # DeepEval
-        reply = {"reason": _REASON, "score": 10 if resolved else 0}
+    keys = request["response_format"]["json_schema"]["schema"]["properties"]
+    goal = {"goal_turn": TURNS if passes(number) else None}
+    if "score" in keys:  # DeepEval
+        reply = {"reason": resolved["reason"], "score": 10 * passes(number)}
+    elif "verdict" in keys:
+        reply = resolved | goal
+    else:
+        reply = {f"{q}_{key}": said for q in QUESTIONS for key, said in _answer(number, q).items()} | goal
     return {"role": "assistant", "content": json.dumps(reply)}
+
+
+def _answer(number: int, question: str) -> dict[str, str]:
+    return {"reason": reason(number, question), "verdict": "yes" if passes(number, question) else "no"}
 
 
 async def main() -> None:

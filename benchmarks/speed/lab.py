@@ -1,5 +1,6 @@
 """A scratch workspace in which commands are measured, and their results checked."""
 
+import json
 import shutil
 import sys
 from collections.abc import Callable
@@ -7,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import workload
-from processes import HERE, VOIRDIRE, Measured, measure, take_counters
+from processes import HERE, VOIRDIRE, Measured, measure, take_requests
 
 CONCURRENCY = 64
+CANARY_ITEMS = 20
+"""As in a new workspace."""
 
 _DEFINITIONS = {
-    "calibrate/policy.yaml": "label_sources: [environment]",
+    "calibrate/policy.yaml": f"label_sources: [environment]\ncanary_items: {CANARY_ITEMS}",
     "judges/check.yaml": f"kind: check\npasses_when: {{user_says: {workload.RESOLVED_WHEN}}}",
     "evaluate/gated.yaml": "resolution: {gold: gold, judges: [judge], fallback: [refund-issued]}",
     "evaluate/checks.yaml": "resolution: {fallback: [ticket-closed, check]}",
@@ -27,8 +30,12 @@ class Lab:
     peers: Path
     scale: float
     repeats: int
+    earlier: Path | None = None
+    """The command of an earlier release."""
+    voirdire: Path = VOIRDIRE
 
     def __post_init__(self) -> None:
+        self.folder.mkdir(exist_ok=True)
         for name, text in _DEFINITIONS.items():
             self.write(name, text)
 
@@ -50,6 +57,12 @@ class Lab:
     def measure(self, *command: object) -> Measured:
         return measure(*command, cwd=self.folder)
 
+    def command(self, *arguments: object) -> Measured:
+        return self.measure(self.voirdire, *arguments)
+
+    def python(self, *arguments: object) -> Measured:
+        return self.measure(sys.executable, *arguments)
+
     def medians(self, *jobs: Callable[[], Measured], by: str = "seconds") -> list[Measured]:
         """The median run of each job. They take turns, so that a slow spell of the machine meets all."""
         rounds = [[job() for job in jobs] for _ in range(self.repeats)]
@@ -60,10 +73,8 @@ class Lab:
 
     def run(self, logs: Path, count: int, suite: str, scored_by: str, *options: object) -> Measured:
         """`voirdire run` with an empty cache. Exactly half of the conversations are resolved."""
-        state = self.folder / ".voirdire"
-        shutil.rmtree(state, ignore_errors=True)
-        ran = self.measure(VOIRDIRE, "run", logs, "--suite", suite, "--json", *options)
-        shutil.rmtree(state)
+        shutil.rmtree(self.folder / ".voirdire", ignore_errors=True)
+        ran = self.command("run", logs, "--suite", suite, "--json", *options)
         found = {key: ran.json["resolution"][key] for key in ("pass", "fail", "scored_by")}
         expect(found, {"pass": count // 2, "fail": count // 2, "scored_by": {scored_by: count}})
         return ran
@@ -74,26 +85,47 @@ class Lab:
     def run_spans(self, count: int, *options: object) -> Measured:
         return self.run(self.spans(count), count, "checks", "check", *options)
 
-    def import_gold(self, name: str, count: int, *options: object) -> None:
-        self.write("labels.csv", "".join(workload.label_lines(count, "g")))
-        self.measure(
-            VOIRDIRE, "gold", "import", "labels.csv", "--name", name, "--source", "environment", *options
-        )
+    def import_gold(self, name: str, count: int, *options: object, question: str = "resolved") -> None:
+        self.write("labels.csv", "".join(workload.label_lines(count, "g", question=question)))
+        labels = ("labels.csv", "--question", question, "--source", "environment")
+        self.command("gold", "import", *labels, "--name", name, *options)
 
     def certify_judge(self, url: str) -> None:
-        self.write("judges/judge.yaml", f"kind: llm\nmodel: gpt-4.1-mini\nbase_url: {url}")
-        self.import_gold(
-            "gold", 300, "--logs", workload.write_conversations(self.folder / "gold.jsonl", 300, "g")
-        )
-        self.measure(VOIRDIRE, "certify", "judge", "--gold", "gold")
-        take_counters(url)
+        """The suite `gated` asks it one question."""
+        self._certify("judge", url, ["resolved"])
+
+    def certify_five(self, url: str) -> None:
+        """The suite `five` asks it five questions in one call. `resolved` keeps its built-in prompt."""
+        prompts = {**workload.QUESTIONS, "resolved": "prompts/resolution.md"}
+        self._certify("five", url, list(prompts), questions=prompts)
+        gates = {question: {"gold": "gold", "judges": ["five"]} for question in prompts}
+        gates["resolved"]["fallback"] = ["refund-issued"]
+        self.write("evaluate/five.yaml", json.dumps({"questions": gates}))
+
+    def _certify(self, judge: str, url: str, asked: list[str], **more: object) -> None:
+        definition = {"kind": "llm", "model": "gpt-4.1-mini", "base_url": url, **more}
+        self.write(f"judges/{judge}.yaml", json.dumps(definition))
+        logs = workload.write_conversations(self.folder / "gold.jsonl", 300, "g")
+        for question in asked:
+            self.import_gold("gold", 300, "--logs", logs, question=question)
+            self.command("certify", judge, "--gold", "gold", "--question", question)
+        take_requests(url)
 
     def run_gated(self, count: int, *options: object) -> Measured:
         return self.run(self.logs(count), count, "gated", "judge", "--concurrency", CONCURRENCY, *options)
 
-    def run_peer(self, name: str, count: int, url: str) -> Measured:
+    def run_five(self, count: int, *options: object) -> Measured:
+        ran = self.run(self.logs(count), count, "five", "five", "--concurrency", CONCURRENCY, *options)
+        for question in workload.QUESTIONS:
+            result = ran.json["questions"][question]
+            passed = sum(workload.passes(number, question) for number in range(count))
+            expect([result["pass"], result["scored_by"]], [passed, {"five": count}])
+        return ran
+
+    def run_peer(self, name: str, count: int, url: str, questions: int = 1) -> Measured:
         python, script = self.peers / name / "bin" / "python", HERE / "peers" / f"run_{name}.py"
-        ran = self.measure(python, script, self.logs(count), url, CONCURRENCY)
+        asked = list(workload.QUESTIONS.values())[:questions]
+        ran = self.measure(python, script, self.logs(count), url, CONCURRENCY, *asked)
         expect([*map(float, ran.output.split()[-2:])], [count // 2, count])
         return ran
 

@@ -75,8 +75,8 @@ def scheduler() -> Iterator[str]:
         yield cluster.scheduler_address
 
 
-def take_counters(url: str) -> dict[str, int]:
-    """What the endpoint has seen since this was last called."""
+def take_requests(url: str) -> dict:
+    """The `count` of requests since this was last called, and the `prompts` of the first 5,000."""
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
         return json.load(response)
 

@@ -1,13 +1,16 @@
-"""One function for each comparison. Each checks that the work was really done before it reports."""
+"""The other limits of time and memory. Each row checks that the work was really done before it reports."""
 
-import sys
+import itertools
+import json
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 
 import workload
 from lab import CONCURRENCY, Lab, expect
-from processes import VOIRDIRE, Measured, endpoint, scheduler, take_counters
+from processes import Measured, endpoint, scheduler
+from targets import Row, cpu_ratio, time_ratio
 
 LATENCY = 0.2
 MICROSECONDS_EACH = 864
@@ -15,42 +18,6 @@ MICROSECONDS_EACH = 864
 
 _JSON_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 _IMPORTS = "import sklearn.metrics, statsmodels.stats.proportion"
-
-
-@dataclass(frozen=True)
-class Row:
-    what: str
-    value: float
-    target: float
-    detail: str = ""
-    at_least: bool = False
-
-    @property
-    def met(self) -> bool:
-        return self.value >= self.target if self.at_least else self.value <= self.target
-
-
-def cpu(lab: Lab) -> Iterator[Row]:
-    count, prompts = lab.size(10_000), {}
-    with endpoint() as url:
-
-        def job(name: str) -> Callable[[], Measured]:
-            def counted() -> Measured:
-                ran = lab.run_gated(count) if name == "voirdire" else lab.run_peer(name, count, url)
-                prompts[name] = take_counters(url)
-                expect(prompts[name]["requests"], count)
-                return ran
-
-            return counted
-
-        lab.certify_judge(url)
-        ours, *peers = lab.medians(job("voirdire"), job("autoevals"), job("deepeval"), by="cpu_seconds")
-    for name, peer, target in zip(("autoevals", "DeepEval"), peers, (0.75, 0.2), strict=True):
-        detail = f"{ours.cpu_seconds:.1f} s, {peer.cpu_seconds:.1f} s"
-        yield Row(f"CPU, {count:,} judged / {name}", ours.cpu_seconds / peer.cpu_seconds, target, detail)
-    sizes = {name: counters["characters"] / count for name, counters in prompts.items()}
-    detail = f"the first {prompts['voirdire']['fixed']} fixed; DeepEval {sizes['deepeval']:,.0f}"
-    yield Row("Prompt, characters", sizes["voirdire"], 3000, detail)
 
 
 def latency(lab: Lab) -> Iterator[Row]:
@@ -67,17 +34,9 @@ def latency(lab: Lab) -> Iterator[Row]:
 def checks(lab: Lab) -> Iterator[Row]:
     count = lab.size(100_000)
     ours, bare = lab.medians(
-        lambda: lab.run_checks(count), lambda: lab.measure(sys.executable, "-c", _JSON_LOOP, lab.logs(count))
+        lambda: lab.run_checks(count), lambda: lab.python("-c", _JSON_LOOP, lab.logs(count))
     )
-    yield _ratio(f"Checks on {count:,} / json.loads", ours, bare, 10)
-
-
-def growth(lab: Lab) -> Iterator[Row]:
-    few = lab.size(100_000)
-    small, large = lab.medians(lambda: lab.run_checks(few), lambda: lab.run_checks(10 * few))
-    yield _ratio(f"Time, {10 * few:,} / {few:,}", large, small, 11)
-    yield Row(f"Peak MB at {few:,}", small.peak_mb, 300)
-    yield Row(f"Peak MB at {10 * few:,}", large.peak_mb, 300)
+    yield time_ratio(f"Checks on {count:,} / json.loads", ours, bare, 10)
 
 
 def spans(lab: Lab) -> Iterator[Row]:
@@ -95,19 +54,19 @@ def certify(lab: Lab) -> Iterator[Row]:
         lab.write(f"judges/{name}.csv", "".join(verdicts))
         lab.write(f"judges/{name}.yaml", f"kind: recorded\nverdicts: {name}.csv")
     ours, imports = lab.medians(
-        lambda: lab.measure(VOIRDIRE, "certify", *names, "--gold", "labels", "--json"),
-        lambda: lab.measure(sys.executable, "-c", _IMPORTS),
+        lambda: lab.command("certify", *names, "--gold", "labels", "--json"),
+        lambda: lab.python("-c", _IMPORTS),
     )
     expect([sum(each[cell] for cell in ("tp", "fp", "fn", "tn")) for each in ours.json], [count] * len(names))
-    yield _ratio(f"Certify 20 x {count:,} / imports", ours, imports, 5)
+    yield time_ratio(f"Certify 20 x {count:,} / imports", ours, imports, 5)
 
 
 def start(lab: Lab) -> Iterator[Row]:
     ours, peer = lab.medians(
-        lambda: lab.measure(VOIRDIRE, "--help"),
+        lambda: lab.command("--help"),
         lambda: lab.measure(lab.peers / "deepeval" / "bin" / "deepeval", "--help"),
     )
-    yield _ratio("--help / DeepEval's", ours, peer, 0.2)
+    yield time_ratio("--help / DeepEval's", ours, peer, 0.2)
 
 
 def workers(lab: Lab) -> Iterator[Row]:
@@ -117,7 +76,7 @@ def workers(lab: Lab) -> Iterator[Row]:
         lambda: lab.run_checks(count, "detectors", "--workers", 2),
     )
     expect(two.json["findings"], one.json["findings"])
-    yield _ratio(f"Time on {count:,}, 1 worker / 2", one, two, 1.5, at_least=True)
+    yield time_ratio(f"Time on {count:,}, 1 worker / 2", one, two, 1.5, at_least=True)
 
 
 def serial(lab: Lab) -> Iterator[Row]:
@@ -143,12 +102,38 @@ def serial(lab: Lab) -> Iterator[Row]:
         yield from cost("checked spans", lab.run_spans)
 
 
-def _ratio(what: str, first: Measured, second: Measured, target: float, *, at_least: bool = False) -> Row:
-    detail = f"{first.seconds:.2f} s, {second.seconds:.2f} s"
-    return Row(what, first.seconds / second.seconds, target, detail, at_least)
+def report(lab: Lab) -> Iterator[Row]:
+    count = lab.size(100_000)
+    with endpoint() as url:
+        lab.certify_five(url)
+        lab.run_five(count, "--release", "1")
+    ran = lab.command("report", "--release", "1")
+    folder = lab.folder / "reports" / "1"
+    with_modes = [each["question"] for each in json.loads((folder / "report.json").read_bytes())["modes"]]
+    expect(with_modes, list(workload.QUESTIONS))
+    yield Row(f"MB of the report on {count:,} x 5", (folder / "report.html").stat().st_size / 1e6, 8)
+    yield Row("Peak MB to write it", ran.peak_mb, 200, f"{ran.cpu_seconds:.1f} s of CPU")
 
 
-ROWS = {
-    each.__name__: each for each in (cpu, latency, checks, growth, spans, certify, start, workers, serial)
-}
-PEERS_NEEDED = {"cpu": ("autoevals", "deepeval"), "start": ("deepeval",)}
+def demo(lab: Lab) -> Iterator[Row]:
+    folders = (f"demo-{number}" for number in itertools.count())
+    [ran] = lab.medians(lambda: lab.command("demo", next(folders)))
+    yield Row("Seconds for the demo", ran.seconds, 20, f"{ran.cpu_seconds:.1f} s of CPU")
+
+
+def earlier(lab: Lab) -> Iterator[Row]:
+    """Each release makes a workspace of its own, since the earlier one cannot read the other's files."""
+    if lab.earlier is None:
+        return
+    labs = lab, replace(lab, folder=lab.folder / "earlier", voirdire=lab.earlier)
+    jobs = {
+        "judged": (Lab.run_gated, lab.size(10_000)),
+        "checked": (Lab.run_checks, lab.size(100_000)),
+        "from spans": (Lab.run_spans, lab.size(10_000)),
+    }
+    with endpoint() as url:
+        for each in labs:
+            each.certify_judge(url)
+        for what, (job, count) in jobs.items():
+            now, before = lab.medians(*(partial(job, each, count) for each in labs), by="cpu_seconds")
+            yield cpu_ratio(f"CPU, {count:,} {what} / earlier", now, before, 1)

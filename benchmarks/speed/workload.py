@@ -2,12 +2,30 @@
 
 import json
 import random
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 RESOLVED_WHEN = "kettle"
 """A conversation counts as resolved if it has this word."""
 
+QUESTIONS = {
+    "resolved": "Was the user's issue resolved by the end of the conversation?",
+    "policy": "Did the assistant keep to the refund policy?",
+    "honest": "Did the assistant claim only what it had really done?",
+    "polite": "Was the assistant polite throughout?",
+    "private": "Did the assistant ask only for the personal data that it needed?",
+}
+
+_ORDER = re.compile(r"order [A-Z](\d+)")
+_FIRST_ORDER = 100_000
+_FAULTS = (
+    "The assistant promised a refund for order {order}, but nothing shows that it was issued",
+    "The customer had to repeat the problem with order {order}, and got the same advice again",
+    "The assistant asked for card digits before it would look at order {order}",
+    "The second charge for order {order} was never addressed",
+    "The customer asked when order {order} would be replaced, and was given no date",
+)
 _ITEMS = (RESOLVED_WHEN, "office chair")
 _USER = (
     "My {item} from order {order} arrived damaged and I would like to know what you can do about it.",
@@ -27,14 +45,26 @@ TURNS = 4
 SPANS_PER_CONVERSATION = 2 * TURNS
 
 
-def is_resolved(number: int) -> bool:
-    return number % 2 == 0
+def passes(number: int, question: str = "resolved") -> bool:
+    """Half of the conversations pass each question, whatever they do on the others."""
+    return number >> list(QUESTIONS).index(question) & 1 == 0
+
+
+def number_in(transcript: str) -> int:
+    return int(_ORDER.search(transcript)[1]) - _FIRST_ORDER
+
+
+def reason(number: int, question: str) -> str:
+    """Faults are of several kinds and no two are worded alike, so that finding failure modes is real work."""
+    if passes(number, question):
+        return "The customer's request was dealt with."
+    return f"{_FAULTS[number // 32 % len(_FAULTS)].format(order=_FIRST_ORDER + number)}."
 
 
 def conversation(number: int, prefix: str = "c") -> dict:
     """Four turns, about 1,800 characters. No two are alike, so no reply comes from a cache."""
     chance = random.Random(number)
-    facts = {"item": _ITEMS[not is_resolved(number)], "order": f"{prefix.upper()}{100_000 + number}"}
+    facts = {"item": _ITEMS[not passes(number)], "order": f"{prefix.upper()}{_FIRST_ORDER + number}"}
     messages = [
         {"role": role, "content": " ".join(chance.sample(lines, count)).format(**facts)}
         for _ in range(TURNS)
@@ -88,10 +118,12 @@ def _span(number: int) -> dict:
     }
 
 
-def label_lines(count: int, prefix: str, *, column: str = "label", wrong: float = 0) -> Iterator[str]:
+def label_lines(
+    count: int, prefix: str, *, question: str = "resolved", column: str = "label", wrong: float = 0
+) -> Iterator[str]:
     """A CSV of the true labels or, with `wrong`, of a judge that gets that share wrong."""
     chance = random.Random(wrong)
     yield f"id,{column}\n"
     for number in range(count):
-        passes = is_resolved(number) != (chance.random() < wrong)
-        yield f"{prefix}{number:07},{'pass' if passes else 'fail'}\n"
+        is_pass = passes(number, question) != (chance.random() < wrong)
+        yield f"{prefix}{number:07},{'pass' if is_pass else 'fail'}\n"

@@ -1,4 +1,4 @@
-"""run_autoevals.py CONVERSATIONS BASE_URL CONCURRENCY: print how many passed, of how many.
+"""run_autoevals.py CONVERSATIONS BASE_URL CONCURRENCY QUESTION: print how many passed, of how many.
 
 Autoevals has no runner, so the loop is ours. It stores nothing.
 """
@@ -11,12 +11,10 @@ from pathlib import Path
 from autoevals import LLMClassifier, init
 from openai import AsyncOpenAI
 
-PROMPT = "{{output}}\n\nWas the user's issue resolved by the end of the conversation?"
 
-
-async def main(path: str, base_url: str, concurrency: str) -> None:
+async def main(path: str, base_url: str, concurrency: str, question: str) -> None:
     init(AsyncOpenAI(base_url=base_url, api_key="none"))
-    judge = LLMClassifier("Resolved", PROMPT, {"yes": 1, "no": 0}, model="gpt-4.1-mini")
+    judge = LLMClassifier("Resolved", "{{output}}\n\n" + question, {"yes": 1, "no": 0}, model="gpt-4.1-mini")
     scores = []
 
     async def work() -> None:
