@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
+from functools import cached_property
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import aiohttp
@@ -35,19 +36,21 @@ class BatchOutcome(NamedTuple):
 class Transport(openai.AsyncOpenAI):
     def __init__(self, settings: ModelSettings) -> None:
         key = settings.api_key()
+        timeout = httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT)
+        self._http = openai.DefaultAioHttpClient(
+            timeout=timeout,
+            limits=httpx2.Limits(max_connections=0, keepalive_expiry=_SECONDS_TO_KEEP_ALIVE),
+            follow_redirects=False,  # Transcripts and keys go only where the user said.
+        )
         super().__init__(
             api_key=key or "none",
             base_url=settings.address(),
             default_query={"api-version": settings.api_version} if settings.api_version else None,
             max_retries=0,
-            timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT),
-            http_client=openai.DefaultAioHttpClient(
-                limits=httpx2.Limits(max_connections=0, keepalive_expiry=_SECONDS_TO_KEEP_ALIVE),
-                follow_redirects=False,  # Transcripts and keys go only where the user said.
-            ),
+            timeout=timeout,
+            http_client=self._http,
         )
         self._settings = settings
-        self._completions_url = f"{settings.address()}/chat/completions"  # Joined once, not per call.
         # The SDK's own headers carry OPENAI_* variables, which are not for other servers.
         self._headers: dict[str, str | openai.Omit] = (
             dict(super().default_headers)
@@ -64,10 +67,30 @@ class Transport(openai.AsyncOpenAI):
         return self._headers
 
     async def complete(self, body: bytes, parameters: Collection[str]) -> bytes:
-        """One attempt. Raw bytes both ways take half the CPU of `chat.completions.create`."""
-        with self._failures(parameters):
-            response = await self.post(self._completions_url, cast_to=httpx2.Response, content=body)
+        """One attempt. Only the body is new, where `self.post` would double the CPU by making all again."""
+        blank = self._blank_completion
+        request = httpx2.Request(
+            "POST", blank.url, headers=blank.headers, extensions=blank.extensions, content=body
+        )
+        try:
+            response = await self._http.send(request)
+        except (httpx2.RequestError, aiohttp.ClientError, OSError) as error:
+            raise _unreachable(self._settings.address(), error) from None
+        if not response.is_success:
+            raise self._refusal(response, parameters)
         return response.content
+
+    @cached_property
+    def _blank_completion(self) -> httpx2.Request:
+        query = {name: str(value) for name, value in self.default_query.items()}
+        blank = self._http.build_request(
+            "POST", f"{self._settings.address()}/chat/completions", params=query or None
+        )
+        del blank.headers["Content-Length"]
+        for name, value in {**self.auth_headers, **self._headers}.items():
+            if isinstance(value, str):
+                blank.headers[name] = value
+        return blank
 
     async def shutdown_date(self) -> date | None:
         """When the provider will retire the model. Many servers lack the route, so a failure is None."""
@@ -119,17 +142,19 @@ class Transport(openai.AsyncOpenAI):
         return BatchOutcome(lines)
 
     @contextmanager
-    def _failures(self, parameters: Collection[str] = ()) -> Iterator[None]:
+    def _failures(self) -> Iterator[None]:
         """Raise voirdire's exceptions in place of the SDK's."""
         try:
             yield
         except openai.APIStatusError as error:
-            response = error.response
-            raise failure_of(
-                response.status_code, response.headers, response.content, self._settings, parameters
-            ) from None
+            raise self._refusal(error.response) from None
         except openai.APIConnectionError as error:
             raise _unreachable(self._settings.address(), error) from None
+
+    def _refusal(self, response: httpx2.Response, parameters: Collection[str] = ()) -> Exception:
+        return failure_of(
+            response.status_code, response.headers, response.content, self._settings, parameters
+        )
 
 
 def _unreachable(address: str, error: Exception) -> Exception:
