@@ -4,6 +4,7 @@ import heapq
 import re
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -26,6 +27,7 @@ _MONTHS = "january february march april may june july august september october n
 _DATES = frozenset(name[:length] for name in _MONTHS.split() for length in (3, 9))
 
 
+@lru_cache(maxsize=4 * SAMPLE_SIZE)  # Each question of a suite compares the same requests.
 def words_of(text: str) -> frozenset[str]:
     """Without codes, numbers and months, which change from week to week while the requests stay the same."""
     return frozenset(_WORD.findall(_CODE.sub(" ", text).casefold())) - _DATES

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from msgspec.structs import replace
@@ -190,7 +191,7 @@ class LlmJudge(PromptedJudge):
         self._asked = asked
         self._votes = definition.votes
 
-    @property
+    @cached_property
     def questions(self) -> tuple[str, ...]:
         return tuple(each.question.name for each in self._asked)
 

@@ -24,6 +24,7 @@ def open_database(
     schema: str,
     version: int,
     durable: bool = False,
+    page_bytes: int = 4096,
     upgrades: DatabaseUpgrades = MappingProxyType({}),
 ) -> sqlite3.Connection:
     """Connect in autocommit mode, creating the tables of `schema` in a new file and upgrading an old one.
@@ -39,6 +40,7 @@ def open_database(
             found = connection.execute("PRAGMA user_version").fetchone()[0]
             check_version(found, version, file=path)
             if found == 0:
+                connection.execute(f"PRAGMA page_size = {page_bytes}")
                 connection.execute("PRAGMA journal_mode = WAL")
                 connection.executescript(f"BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT;")
             elif found < version:

@@ -10,7 +10,7 @@ from voirdire.calibrate.selective import abstain_below
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.question.answer import Answer, Said
 from voirdire.evaluate.question.gate import Admitted, QuestionGate
-from voirdire.judges.base import Context, Judge, ask
+from voirdire.judges.base import Context, Judge, ask, overall
 from voirdire.judges.lining_up import verdicts_at
 from voirdire.tables.cells import id_key
 from voirdire.verdicts import Verdict
@@ -58,11 +58,12 @@ class QuestionScorer:
     def __init__(self, gate: QuestionGate) -> None:
         self.name = gate.name
         self._gate = gate
+        self._is_about_turns = gate.question.level == "turn"
         self._model_change: str | None = None
 
     def blank_answers(self, conversation: Conversation) -> list[Answer]:
         """One for the conversation, or one for each turn that has a reply."""
-        if self._gate.question.level != "turn":
+        if not self._is_about_turns:
             return [Answer()]
         return [Answer(turn=turn.number) for turn in conversation.turns() if turn.has_reply]
 
@@ -70,12 +71,15 @@ class QuestionScorer:
         """Without `judges`, only the checks are asked."""
         gate, unchecked = self._gate, answers
         for check in gate.checks:
-            for answer, verdict in self._paired(unchecked, check, await asking(check)):
+            pairs, unchecked = self._paired(unchecked, check, await asking(check)), []
+            for answer, verdict in pairs:
                 if verdict.answered:
                     answer.check = Said(check.name, verdict)
-                elif verdict.outcome == "error":
+                    continue
+                unchecked.append(answer)
+                if verdict.outcome == "error":
                     answer.check_errors += (Said(check.name, verdict),)
-            if not (unchecked := [answer for answer in unchecked if answer.check is None]):
+            if not unchecked:
                 break
         if judges and gate.admitted:
             await self._ask_admitted(gate.admitted, answers, asking)
@@ -99,8 +103,13 @@ class QuestionScorer:
     def _paired(
         self, answers: Sequence[Answer], judge: Judge, verdicts: Sequence[Verdict]
     ) -> list[tuple[Answer, Verdict]]:
-        found = verdicts_at([answer.turn for answer in answers], judge.on(self.name, verdicts))
-        return [
-            (answer, replace(verdict, question=None) if verdict.question else verdict)
-            for answer, verdict in zip(answers, found, strict=True)
-        ]
+        given = judge.on(self.name, verdicts)
+        if not self._is_about_turns:
+            return [(answers[0], _without_question(overall(given)))]
+        found = verdicts_at([answer.turn for answer in answers], given)
+        return list(zip(answers, map(_without_question, found), strict=True))
+
+
+def _without_question(verdict: Verdict) -> Verdict:
+    """An answer is stored under its question's name."""
+    return replace(verdict, question=None) if verdict.question else verdict
