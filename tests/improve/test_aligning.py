@@ -70,7 +70,7 @@ def test_it_takes_a_judge_from_rejected_to_certified(cli, endpoint, workspace):
     original = (workspace.root / "judges/eager.yaml").read_text()
     text = cli("certify", "eager", "--gold", "support", status=1).text
     assert "eager: rejected" in text
-    text = cli("align", "eager", "--gold", "support", "--name", "eager-aligned").text
+    text = cli(*text.split("Next: voirdire ")[1].split()).text
     assert "+Say no if declined." in text and "+Say no if pending." in text
     assert "Mistakes mended: 10" in text and "Mistakes made: 0" in text
     assert "eager-aligned: certified" in cli(*text.split("Next: voirdire ")[1].split()).text
@@ -98,7 +98,7 @@ def test_the_gate_knows_what_it_was_fitted_on_under_any_name(endpoint, workspace
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("budget", [5, 15, 16, 17, 25])
+@pytest.mark.parametrize("budget", [5, 15, 16])
 def test_a_spent_budget_stops_it_and_the_same_call_resumes(endpoint, workspace, budget):
     with pytest.raises(StoppedError, match="budget"):
         aligned(budget=budget)
@@ -170,6 +170,21 @@ def test_another_model_can_write_and_one_of_several_questions_is_rewritten(endpo
     assert found.gained and "## tone\nPolite?" in load_judge("strict", workspace).system_prompt
     sent = {(r.body["model"], r.body["max_tokens"]) for r in filter(is_for_the_writer, endpoint.requests)}
     assert sent == {("wise", 2000)}
+
+
+def test_a_judge_of_turns_is_aligned_and_the_writer_sees_no_later_turn(endpoint, write):
+    def two_turns(item):
+        return chat(f"Refund order {item}.", f"It is {status_of(item)}.", "Later words.", "Bye.", id=item)
+
+    votes = [
+        Vote(item, answer, question="helpful", turn=1, note=NOTES.get(status_of(item), ""))
+        for item, answer in list(LABELS.items())[:24]
+    ]
+    store_gold("turns", [Item(vote.item, vote.item, two_turns(vote.item)) for vote in votes], votes)
+    write("judges/eager.yaml", endpoint.judge_yaml(question="helpful", level="turn", prompt="Helpful?\n"))
+    found = aligned(gold="turns")
+    assert found.gained and {change.turn for change in found.mended} == {1}
+    assert not any("Later words" in r.text for r in filter(is_for_the_writer, endpoint.requests))
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,12 @@ from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.calibrate.sequential.claims import Bet, Walk
 from voirdire.cli import scale_view
+from voirdire.cli.align import align_command
 from voirdire.cli.output import heading, say, suggest_next, table
 from voirdire.cli.usage import print_usage
 from voirdire.evaluate.question.words import question_option
 from voirdire.evaluate.suite import suite_that_lists
+from voirdire.goldsets.card import read_card
 from voirdire.llm.usage import Usage
 from voirdire.reports.wording import money
 from voirdire.stats.sequential import log_evidence_path
@@ -235,7 +237,9 @@ def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> N
 def _next_step(ranked: Sequence[Certificate], workspace: Workspace) -> str:
     best = ranked[0]
     if best.decision != "certified":
-        return f"voirdire {_step_towards_a_certificate(best, workspace)}"
+        can_learn = _has_mistakes_to_learn_from(best, workspace)
+        aligning = can_learn and align_command(best.judge, best.gold.name, best.question)
+        return aligning or f"voirdire {_step_towards_a_certificate(best, workspace)}"
     judge, gold = shlex.quote(best.judge), f"--gold {shlex.quote(best.gold.name)}"
     if best.scale.paired:
         return f"voirdire compare releases BEFORE AFTER --judge {judge} {gold}"
@@ -262,6 +266,15 @@ def _step_towards_a_certificate(best: Certificate, workspace: Workspace) -> str:
     if best.gold.split == "dev" or best.decision == "rejected" or about:
         return f"explain {judge} {gold}"
     return f"search {judge} {gold}" if best.judge in workspace.definitions("judge") else f"search {gold}"
+
+
+def _has_mistakes_to_learn_from(certificate: Certificate, workspace: Workspace) -> bool:
+    """It was rejected for its verdicts on a yes/no question, and the set has a dev split."""
+    codes = set(certificate.reason_codes)
+    if certificate.decision != "rejected" or certificate.on_scale or codes & {"learned", "errors"}:
+        return False
+    is_inaccurate = bool(codes & {"precision", "recall", "chance", "given_up"})
+    return is_inaccurate and read_card(workspace.find("gold set", certificate.gold.name)).dev_share > 0
 
 
 def _decimal(value: float | None) -> str:
