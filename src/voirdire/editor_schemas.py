@@ -1,5 +1,6 @@
 """JSON Schemas of the YAML definitions, with which editors complete and check them."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +45,16 @@ def schemas() -> dict[str, dict[str, Any]]:
     }
 
 
-def write_schemas(folder: Path) -> dict[Path, str]:
-    """Each file that was written, and the files that it describes."""
-    written = {}
+def write_schemas(folder: str | PathLike[str] = "schemas") -> dict[Path, str]:
+    """Write JSON Schemas of the definitions, and return the files that each describes.
+
+    Args:
+        folder: Where to write them.
+
+    Example:
+        >>> written = voirdire.write_schemas("schemas")
+    """
+    written, folder = {}, Path(folder)
     for name, schema in schemas().items():
         write_atomically(folder / f"{name}.json", pretty_json(schema))
         written[folder / f"{name}.json"] = APPLIES_TO[name]

@@ -27,6 +27,7 @@ from voirdire.stats.classification import ClassMetrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability
 from voirdire.verdicts import Outcome, Value, Verdict
+from voirdire.viewable import Charted
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import decode_stored, file_name, read_text, write_atomically
 
@@ -61,7 +62,7 @@ class Raters(Struct, frozen=True):
     """The same for ratings, classes and pairs: the mean score."""
 
 
-class Certificate(Struct, frozen=True, kw_only=True):
+class Certificate(Charted, Struct, frozen=True, kw_only=True):
     """`decision` is that of the day of issue. The gate decides again from `evidence`."""
 
     version: int = FORMAT_VERSION
@@ -146,6 +147,10 @@ class Certificate(Struct, frozen=True, kw_only=True):
         return self.on_scale.bound if self.on_scale else self.precision_bound
 
     @property
+    def floor(self) -> float:
+        return self.on_scale.floor if self.on_scale else float(self.policy["precision_floor"])
+
+    @property
     def independent_confusion(self) -> list[list[float]]:
         """The confusion matrix, scaled down to as many independent items as it is worth."""
         score = self.evidence.ladder[0].counts.gated
@@ -182,7 +187,12 @@ def outcome_key(item: str, turn: int | None) -> str:
     return item if turn is None else f"{item}\t{turn}"
 
 
-class Certificates(list[Certificate]):
+class Certificates(Charted, list[Certificate]):
+    def by_title(self) -> dict[str, Certificate]:
+        """By judge, and by question too where there are several."""
+        several = len({each.question for each in self}) > 1
+        return {f"{each.judge}, {each.question}" if several else each.judge: each for each in self}
+
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
@@ -196,7 +206,7 @@ class Certificates(list[Certificate]):
 
     def without_items(self) -> list[dict[str, Any]]:
         """As JSON values, less the bulky part."""
-        per_item = ("outcomes", "confidences", "values")
+        per_item = ("outcomes", "confidences", "values", "gold_set")
         return [{k: v for k, v in to_builtins(each).items() if k not in per_item} for each in self]
 
 

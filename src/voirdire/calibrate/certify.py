@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import get_args
+from typing import Any, Literal, get_args, overload
 
 from voirdire.calibrate.certificate import (
     Certificate,
@@ -27,10 +27,13 @@ from voirdire.goldsets.model import GoldSet, Split
 from voirdire.judges.base import Judge, innermost
 from voirdire.judges.llm import LlmJudge
 from voirdire.llm.client import ModelClient
-from voirdire.llm.usage import Usage
+from voirdire.llm.usage import DryRun, Usage
 from voirdire.workspace import Workspace, WorkspaceLike
 
 
+@overload
+def certify(*judges: str, gold: str, dry_run: Literal[True], **options: Any) -> DryRun: ...
+@overload
 def certify(
     *judges: str,
     gold: str,
@@ -42,14 +45,29 @@ def certify(
     concurrency: int = DEFAULT_CONCURRENCY,
     budget: float | None = None,
     batch: bool = False,
+    dry_run: Literal[False] = False,
     workspace: WorkspaceLike = None,
-) -> Certificates:
+) -> Certificates: ...
+def certify(
+    *judges: str,
+    gold: str,
+    split: Split = "test",
+    floor: float | None = None,
+    question: str | None = None,
+    selective: bool = False,
+    probes: bool = False,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
+    batch: bool = False,
+    dry_run: bool = False,
+    workspace: WorkspaceLike = None,
+) -> Certificates | DryRun:
     """Measure `judges` on a gold set's labels, and store a certificate for each, whatever the decision.
 
     An outage raises `StoppedError`, and changes no certificate.
 
     Args:
-        judges: Their names. With none, those that the set was drawn for, or whose verdicts came with it.
+        judges: Names or functions. With none, those that the set was drawn for, or that came with it.
         gold: The gold set's name.
         split: `test`, `dev` or `all`. A result on `dev` never opens the gate.
         floor: The precision floor, instead of the policy's. A run still decides at the policy's.
@@ -59,7 +77,12 @@ def certify(
         concurrency: Model calls at once.
         budget: Stop once this many US dollars are spent.
         batch: Use the Batch API. The call stops once it has submitted, and the same call collects.
+        dry_run: Only estimate the calls that are not yet cached.
         workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> voirdire.certify("tool-evidence", gold="shop")[0].decision
+        'certified'
     """
     place = Workspace.at(workspace)
     family, examination = prepare(
@@ -73,6 +96,8 @@ def certify(
         probes=probes,
         concurrency=concurrency,
     )
+    if dry_run:
+        return DryRun.of(estimate_certification(family, examination, place))
     models = ModelClient(place, concurrency=concurrency, budget=budget, batch=batch)
     if any(map(needs_fitting, family)):
         family = run_blocking(

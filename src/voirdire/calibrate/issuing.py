@@ -189,5 +189,5 @@ def _warnings(
     if not gold.random:
         yield (
             f"'{gold.name}' is not known to be a random sample of traffic, so this result holds on this gold "
-            "set only. If it is one, import its labels again with --random."
+            "set only. If it is one, import its labels again with --random, or in Python give random=True."
         )

@@ -13,6 +13,7 @@ from voirdire.encoding import hash_fraction
 from voirdire.errors import InputError, StoppedError
 from voirdire.goldsets.model import GoldSet, Item, Label, Recording, Split
 from voirdire.judges.base import Context, Judge, ask, overall
+from voirdire.judges.functions import FunctionName
 from voirdire.judges.kinds import load_judge
 from voirdire.judges.recorded import Recorded
 from voirdire.judges.scores import Thresholded
@@ -34,6 +35,8 @@ def find_judge(name: str, gold: GoldSet, workspace: Workspace, question: str | N
     """A judge of the workspace, or else one whose verdicts were published with the gold set."""
     if name not in workspace.definitions("judge"):
         for judge in recorded_judges(gold, gold.question_named(question)):
+            if judge.name == name and isinstance(name, FunctionName):
+                raise name.is_taken()
             if judge.name == name:
                 return judge
     asked = [gold.questions[gold.question_named(question)]] if question else gold.questions.values()

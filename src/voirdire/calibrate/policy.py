@@ -78,13 +78,16 @@ class Policy(Limits):
 
 def load_policy(workspace: Workspace, *, floor: float | None = None) -> Policy:
     """The workspace's policy, or the defaults where it has none, with `floor` for every question."""
-    if floor is not None and not 0 < floor < 1:
-        raise InputError(f"a floor is between 0 and 1, and this is {floor:g}.", "For 80%, write 0.8.")
     path = workspace.policy_file
     path = next((found for found in (path, path.with_suffix(".yml")) if found.is_file()), path)
-    policy = read_definition(path, Policy) if path.is_file() else Policy()
+    return with_floor(read_definition(path, Policy) if path.is_file() else Policy(), floor)
+
+
+def with_floor(policy: Policy, floor: float | None) -> Policy:
     if floor is None:
         return policy
+    if not 0 < floor < 1:
+        raise InputError(f"a floor is between 0 and 1, and this is {floor:g}.", "For 80%, write 0.8.")
     keys = policy.model_dump()
     for limits in (keys, *keys["questions"].values()):
         limits["precision_floor"] = limits["score_floor"] = floor

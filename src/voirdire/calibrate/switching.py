@@ -18,6 +18,7 @@ from voirdire.goldsets.model import Split
 from voirdire.judges.base import Judge
 from voirdire.judges.kinds import load_judge, models_asked
 from voirdire.llm.usage import Usage, UsageByName
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 from voirdire.workspace.definitions import YamlFile
 from voirdire.workspace.files import write_atomically
@@ -26,7 +27,7 @@ from voirdire.workspace.layout import Kind, check_model_name
 _KINDS: tuple[Kind, ...] = ("model", "judge")
 
 
-class Switch(Struct, frozen=True):
+class Switch(Viewable, Struct, frozen=True):
     files: list[Path]
     """Those in which the name was changed, or in a dry run would be."""
     certificates: Certificates
@@ -61,6 +62,9 @@ def switch_model(
         budget: Stop once this many US dollars are spent.
         dry_run: Estimate the calls, and change and call nothing.
         workspace: The workspace's folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> cost = voirdire.switch_model("gpt-6-luna", "my-model", dry_run=True).usage
     """
     place = Workspace.at(workspace)
     check_model_name(new)

@@ -33,7 +33,7 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Measure judges against a gold set's labels. Exits 1 if none is certified."""
-    from voirdire.calibrate.certify import certify, estimate_certification, prepare
+    from voirdire.calibrate.certify import certify
     from voirdire.cli.certificate_view import print_certificates
     from voirdire.cli.usage import print_estimate
     from voirdire.evaluate.first_suite import write_first_suite
@@ -41,18 +41,17 @@ def command(
 
     workspace = Workspace.at()
     if dry_run:
-        family, examination = prepare(
-            judges or (),
-            gold,
-            workspace,
+        estimate = certify(
+            *judges or (),
+            gold=gold,
             split=split,
             floor=floor,
             question=question,
             selective=selective,
             probes=probes,
-            concurrency=concurrency,
+            dry_run=True,
         )
-        print_estimate(estimate_certification(family, examination, workspace), json=json)
+        print_estimate(estimate.usage, json=json)
         return
     certificates = certify(
         *judges or (),

@@ -2,36 +2,23 @@
 
 from itertools import groupby
 
+from msgspec import structs
+
 from voirdire.cli.output import heading, print_json, say
 from voirdire.conversations.caveats import describe
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.plain import to_record
 from voirdire.encoding import encode
 from voirdire.evaluate.scored import CELL_MEANINGS, Scored
+from voirdire.online.showing import ScoredConversation
 from voirdire.reports.remarks import opinions, remarks_by_turn
 
 
-def print_conversation(
-    conversation: Conversation,
-    scored: Scored,
-    *,
-    release: str | None,
-    good_turn_score: float | None,
-    json: bool,
-) -> None:
-    """With no `release`, it is from served traffic."""
-    cell = None if good_turn_score is None else scored.cell(good_turn_score)
+def print_conversation(found: ScoredConversation, *, json: bool) -> None:
+    conversation, scored, release, cell = found.conversation, found.verdicts, found.release, found.cell
     if json:
-        answers = {question: scored.said_on(question) for question, _ in scored.all_answers()}
-        scores = {"turn_score": scored.turn_score(), "turn_scores": scored.turn_scores(), "cell": cell}
-        found = {
-            "release": release,
-            "resolution": scored.said,
-            "questions": answers,
-            **scores,
-            "verdicts": scored,
-        }
-        print_json(to_record(conversation) | found)
+        fields = structs.asdict(found)
+        print_json(to_record(fields.pop("conversation")) | fields)
         return
 
     pieced = ", reconstructed from fragments" if conversation.reconstructed else ""

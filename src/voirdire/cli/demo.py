@@ -4,8 +4,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from voirdire.cli import options
-from voirdire.errors import InputError
-from voirdire.workspace.files import file_name
 
 
 def command(
@@ -21,14 +19,11 @@ def command(
 ) -> None:
     """Show the whole job on an example shop. It needs no key and no network."""
     from voirdire.cli.demo_view import print_demo, print_inputs
-    from voirdire.demo.story import gold_demo, shop_demo
-    from voirdire.demo.tutorial import make_inputs
+    from voirdire.demo.running import run_demo
+    from voirdire.demo.story import Demo
 
-    if gold and tutorial:
-        raise InputError("--gold and --tutorial cannot go together.", "Choose one.")
-    if tutorial:
-        print_inputs(make_inputs(folder or Path("voirdire-tutorial")), json=json)
-    elif gold:
-        print_demo(gold_demo(folder or Path(f"voirdire-demo-{file_name(gold)}"), gold), json=json)
+    made = run_demo(folder, gold=gold, tutorial=tutorial)
+    if isinstance(made, Demo):
+        print_demo(made, json=json)
     else:
-        print_demo(shop_demo(folder or Path("voirdire-demo")), json=json)
+        print_inputs(made, json=json)

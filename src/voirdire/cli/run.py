@@ -34,10 +34,12 @@ def command(
 
     from voirdire.cli.run_view import print_run
     from voirdire.cli.usage import print_estimate
-    from voirdire.evaluate.runner import RunStoppedError, estimate_run, run
+    from voirdire.evaluate.runner import RunStoppedError, run
 
     if dry_run:
-        print_estimate(estimate_run(*logs, suite=suite, sample=sample, **asdict(reading)), json=json)
+        print_estimate(
+            run(*logs, suite=suite, sample=sample, dry_run=True, **asdict(reading)).usage, json=json
+        )
         return
     try:
         finished = run(

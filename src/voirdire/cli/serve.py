@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -6,7 +7,6 @@ from voirdire.cli import options
 from voirdire.cli.output import print_json, say, suggest_next, table
 from voirdire.cli.read_options import with_read_options
 from voirdire.conversations.options import ReadOptions
-from voirdire.errors import InputError
 from voirdire.online.settings import Settings
 from voirdire.verdicts import RESOLVED
 
@@ -46,24 +46,11 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Score production traffic from an OpenTelemetry exporter, behind the gate."""
-    from voirdire.workspace import Workspace
-
-    if dry_run != bool(logs):
-        raise InputError(
-            "--dry-run and logs go together.", f"Try: voirdire serve LOGS --suite {suite} --dry-run"
-        )
-    if dry_run:
-        from voirdire.online.planning import plan_sampling
-
-        (print_json if json else _print_plan)(plan_sampling(logs, suite, Workspace.at(), reading))
-        return
-    if reading != ReadOptions(group_by=reading.group_by, single_turn=reading.single_turn):
-        raise InputError(
-            "of the options for reading logs, only --group-by and --single-turn apply to traffic."
-        )
     from voirdire.online.serving import serve
 
-    serve(
+    plan = serve(
+        logs or None,
+        dry_run=dry_run,
         suite=suite,
         host=host,
         port=port,
@@ -72,10 +59,11 @@ def command(
         max_backlog=max_backlog,
         concurrency=concurrency,
         export=export,
-        group_by=reading.group_by,
-        single_turn=reading.single_turn,
         on_start=lambda service: _announce(service, json=json),
+        **asdict(reading),
     )
+    if plan:
+        (print_json if json else _print_plan)(plan)
 
 
 def _announce(service: "Service", *, json: bool) -> None:

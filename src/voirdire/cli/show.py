@@ -3,7 +3,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from voirdire.cli import options
-from voirdire.errors import InputError
 
 
 def command(
@@ -24,29 +23,11 @@ def command(
 ) -> None:
     """Print one conversation, with its verdicts beside the turns, or a gold item with its votes."""
     from voirdire.cli.conversation_view import print_conversation
-    from voirdire.cli.item_view import print_item, set_that_holds
-    from voirdire.evaluate.store import find_conversation
-    from voirdire.workspace import Workspace
+    from voirdire.cli.item_view import print_item
+    from voirdire.online.showing import ScoredConversation, show
 
-    if gold:
-        if release or suite or served:
-            raise InputError("--gold opens a gold item, so it cannot go with --release, --suite or --served.")
-        print_item(conversation_id, gold, json=json)
-        return
-    good: float | None
-    if served:
-        from voirdire.online.served import find_served
-
-        conversation, scored, gated = find_served(conversation_id, served, Workspace.at())
-        release, good = None, gated.definition.good_turn_score
+    found = show(conversation_id, release=release, suite=suite, served=served, gold=gold)
+    if isinstance(found, ScoredConversation):
+        print_conversation(found, json=json)
     else:
-        try:
-            conversation, scored, run = find_conversation(conversation_id, Workspace.at(), release, suite)
-        except InputError as error:
-            # A run's own file is named only where it is damaged.
-            if release or suite or error.file or not (gold := set_that_holds(conversation_id)):
-                raise
-            print_item(conversation_id, gold, json=json)
-            return
-        release, good = run.release, run.turns.good_turn_score if run.turns else None
-    print_conversation(conversation, scored, release=release, good_turn_score=good, json=json)
+        print_item(found, json=json)

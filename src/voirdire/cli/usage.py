@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from voirdire.cli.output import heading, print_json, say, table
-from voirdire.llm.usage import Usage
+from voirdire.llm.usage import DryRun, Usage
 from voirdire.reports.wording import money
 
 
@@ -15,7 +15,7 @@ def print_usage(usage: Mapping[str, Usage]) -> None:
 
 def print_estimate(usage: Mapping[str, Usage], *, json: bool) -> None:
     if json:
-        print_json({"dry_run": True, "total": sum(usage.values(), Usage()), "usage": usage})
+        print_json(DryRun.of(usage))
     elif usage:
         say("Nothing was called or stored. Without retries, this would take about:")
         _print_table(usage)

@@ -4,6 +4,7 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +16,7 @@ from voirdire.conversations.formats import format_named
 from voirdire.conversations.formats.columns import check_meanings
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.options import ReadOptions
-from voirdire.conversations.plain import to_record
+from voirdire.conversations.plain import to_record, write_jsonl
 from voirdire.conversations.records import Record
 from voirdire.conversations.routing import Routing, items_of
 from voirdire.conversations.selection import Selection
@@ -24,6 +25,7 @@ from voirdire.conversations.spans.grouping import ReadTraces, read_traces
 from voirdire.conversations.summary import ReadSummary
 from voirdire.errors import InputError
 from voirdire.tables.words import label_word
+from voirdire.viewable import Viewable
 from voirdire.workspace.database import storage_errors
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ _DEFAULTS = ReadOptions()
 _REVIEWS = ("accept", "reject", "ignore", "accepted", "rejected", "approve", "approved")
 
 
-class Logs:
+class Logs(Viewable):
     """The conversations in some logs. Iterating streams them, and then `summary` is complete.
 
     With `whole`, logs that look like fragments of conversations are refused as soon as that is known.
@@ -71,9 +73,21 @@ class Logs:
         return pd.DataFrame([c.metadata | to_record(replace(c, metadata={})) for c in self])
 
 
-def read(*sources: Sources, **options: Any) -> Logs:
-    """The conversations in files, folders, globs, DataFrames or data sets. `options` are `ReadOptions`."""
-    return Logs(list(sources), ReadOptions(**options))
+def read(*sources: Sources, out: str | PathLike[str] | None = None, **options: Any) -> Logs:
+    """The conversations in some logs, which are read as they are iterated.
+
+    Args:
+        sources: Files, folders, globs, DataFrames, data sets or conversations.
+        out: Also write them to this file, as plain JSONL.
+        **options: The fields of `ReadOptions`.
+
+    Example:
+        >>> frame = voirdire.read("logs/1.4.jsonl").to_frame()
+    """
+    logs = Logs(list(sources), ReadOptions(**options))
+    if out is not None:
+        write_jsonl(logs, out)
+    return logs
 
 
 def _records_of(sources: list[Any], options: ReadOptions) -> Iterator[Record]:

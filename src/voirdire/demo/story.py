@@ -23,6 +23,7 @@ from voirdire.reports.history import report_folder
 from voirdire.reports.report import report
 from voirdire.simulation.simulate import simulate
 from voirdire.verdicts import RESOLVED
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import write_atomically
 from voirdire_shop import bots, traffic
@@ -42,7 +43,7 @@ class Release(Struct, frozen=True):
     """From the shop's database, or from the gold set's labels."""
 
 
-class Demo(Struct, frozen=True, kw_only=True):
+class Demo(Viewable, Struct, frozen=True, kw_only=True):
     workspace: Path
     careless: Certificate
     fallback: RunSummary

@@ -63,6 +63,9 @@ def discover(
         concurrency: How many model calls are made at once.
         budget: The US dollars after which to stop. The same call resumes.
         workspace: The workspace's folder. By default, the current one.
+
+    Example:
+        >>> modes = voirdire.discover("1.4").modes
     """
     place = Workspace.at(workspace)
     scenarios = [scenarios] if isinstance(scenarios, str) else list(dict.fromkeys(scenarios))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from voirdire.llm.usage import Usage
 from voirdire.stats.estimate import Estimate
+from voirdire.viewable import Charted
 
 
 class Example(Struct, frozen=True):
@@ -66,7 +67,7 @@ class Kept(Struct, frozen=True):
     """The YAML that goes under the suite's `questions`."""
 
 
-class Discovery(Struct, frozen=True, kw_only=True):
+class Discovery(Charted, Struct, frozen=True, kw_only=True):
     release: str
     suite: str
     question: str

@@ -20,12 +20,13 @@ from voirdire.evaluate.summary import RunKind, RunSummary
 from voirdire.stats.bounds import holm
 from voirdire.stats.estimate import Estimate
 from voirdire.verdicts import RESOLVED
+from voirdire.viewable import Charted
 
 _ALPHA = 0.025
 """On each side, so that for one question it is the rule that the 95% interval excludes zero."""
 
 
-class ReleaseComparison(Struct, frozen=True, kw_only=True):
+class ReleaseComparison(Charted, Struct, frozen=True, kw_only=True):
     """`after` against `before`. The figures down to `reasons` are those of the first question."""
 
     before: str

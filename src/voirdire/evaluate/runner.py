@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from msgspec.structs import replace
 
@@ -28,7 +28,7 @@ from voirdire.evaluate.summary import UNTAGGED, Notice, RunSummary
 from voirdire.evaluate.tally import Tallier
 from voirdire.judges.base import Context
 from voirdire.llm.client import ModelClient
-from voirdire.llm.usage import Usage
+from voirdire.llm.usage import DryRun, Usage
 from voirdire.progress import progress_bar
 from voirdire.workspace import Workspace, WorkspaceLike
 
@@ -60,6 +60,9 @@ class Job:
     """Makes it a simulation. It gets the verdicts on each conversation, by id."""
 
 
+@overload
+def run(*logs: Sources, suite: str, dry_run: Literal[True], **options: Any) -> DryRun: ...
+@overload
 def run(
     *logs: Sources,
     suite: str,
@@ -70,15 +73,48 @@ def run(
     batch: bool = False,
     scheduler: str | None = None,
     workers: int | None = None,
+    dry_run: Literal[False] = False,
     workspace: WorkspaceLike = None,
     **reading: Any,
-) -> Run:
-    """Score conversations with a suite, and store the run under `release`.
+) -> Run: ...
+def run(
+    *logs: Sources,
+    suite: str,
+    release: str | None = None,
+    sample: float = 1.0,
+    concurrency: int = DEFAULT_CONCURRENCY,
+    budget: float | None = None,
+    batch: bool = False,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    dry_run: bool = False,
+    workspace: WorkspaceLike = None,
+    **reading: Any,
+) -> Run | DryRun:
+    """Score conversations with a suite, and store the run.
 
-    `logs` and the other keywords are those of `read`. After a stop, the same call pays only for what is left.
-    With `scheduler`, an address, or `workers`, a number of processes to start here, it runs on Dask.
+    After a stop, the same call pays only for what is left.
+
+    Args:
+        logs: What `read` takes.
+        suite: The suite's name.
+        release: The tag to store it under.
+        sample: The share to score, chosen by a hash of the id.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        batch: Use the Batch API. The call stops once it has submitted, and the same call collects.
+        scheduler: Run on the Dask cluster at this address.
+        workers: Run on this many Dask processes here.
+        dry_run: Only estimate the calls that are not yet cached.
+        workspace: Its folder. By default, the one that holds the current folder.
+        **reading: The fields of `ReadOptions`.
+
+    Example:
+        >>> rate = voirdire.run("logs/1.4.jsonl", suite="support", release="1.4").resolution.rate
     """
     gated, conversations = _prepare(logs, suite, sample, Workspace.at(workspace), ReadOptions(**reading))
+    if dry_run:
+        return DryRun.of(run_blocking(_estimate(gated, sampled(conversations, sample))))
     named = [str(source) if isinstance(source, str | PathLike) else type(source).__name__ for source in logs]
     job = Job(
         release=release,
@@ -104,24 +140,14 @@ def run(
     return run_blocking(work())
 
 
-def estimate_run(
-    *logs: Sources, suite: str, sample: float = 1.0, workspace: WorkspaceLike = None, **reading: Any
-) -> dict[str, Usage]:
-    """By judge, what the calls of `run` that are not yet cached would take. It makes none."""
-    gated, conversations = _prepare(logs, suite, sample, Workspace.at(workspace), ReadOptions(**reading))
-
-    async def work() -> dict[str, Usage]:
-        async with ModelClient(gated.workspace, dry_run=True) as models:
-            calling, asked = await without_needless_canaries(
-                gated.with_models_only(), sampled(conversations, sample)
-            )
-            await calling.after_canary(models)
-            scorer, context = Scorer(calling), Context(models)
-            for conversation in asked:
-                await scorer.score(conversation, context)
-            return models.usage
-
-    return run_blocking(work())
+async def _estimate(gated: GatedSuite, conversations: Iterable[Conversation]) -> dict[str, Usage]:
+    async with ModelClient(gated.workspace, dry_run=True) as models:
+        calling, asked = await without_needless_canaries(gated.with_models_only(), conversations)
+        await calling.after_canary(models)
+        scorer, context = Scorer(calling), Context(models)
+        for conversation in asked:
+            await scorer.score(conversation, context)
+        return models.usage
 
 
 def _prepare(

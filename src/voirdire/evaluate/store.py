@@ -20,6 +20,7 @@ from voirdire.evaluate.question.result import QuestionResult
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.summary import FORMAT_VERSION, UPGRADES, RunKind, RunSummary
 from voirdire.verdicts import RESOLVED
+from voirdire.viewable import Charted
 from voirdire.workspace import Workspace, WorkspaceLike
 from voirdire.workspace.database import damage_errors, open_database, storage_errors, transaction
 from voirdire.workspace.files import decode_stored, file_name
@@ -41,8 +42,8 @@ _decode_scored = msgspec.json.Decoder(Scored).decode
 _decode_conversation = msgspec.json.Decoder(Conversation).decode
 
 
-@dataclass(frozen=True)
-class Run:
+@dataclass(frozen=True, repr=False)
+class Run(Charted):
     """A stored run. Its conversations stay on disk until they are asked for."""
 
     summary: RunSummary
@@ -195,10 +196,16 @@ def stored_runs(workspace: Workspace, release: str | None = None) -> list[Run]:
 def load_run(
     release: str, *, kind: RunKind | None = None, suite: str | None = None, workspace: WorkspaceLike = None
 ) -> Run:
-    """The latest run of a release: of logs if it has one, and else of a simulation.
+    """The latest run of a release.
 
-    Where the release was run with several suites, `suite` says which. By default one that gates a question
-    goes before one that does not.
+    Args:
+        release: Its tag.
+        kind: `logs` or `simulation`. By default logs, if it has them.
+        suite: Which run, of several. By default one that gates a question.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> frame = voirdire.load_run("1.4").to_frame()
     """
     place = Workspace.at(workspace)
     runs = stored_runs(place, release)

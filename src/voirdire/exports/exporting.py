@@ -22,6 +22,7 @@ from voirdire.exports.ledger import Ledger, open_ledger
 from voirdire.exports.records import Record, records_of
 from voirdire.exports.server import DeliveryError, Server
 from voirdire.progress import progress_bar
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 
 TOOLS = {
@@ -48,7 +49,7 @@ class Tool(Protocol):
     def send(self, records: Sequence[Record]) -> None: ...
 
 
-class Export(Struct, frozen=True):
+class Export(Viewable, Struct, frozen=True):
     release: str
     suite: str
     to: str
@@ -80,6 +81,9 @@ def export(
         trace_ids: For Langfuse: the conversations' ids are those of traces, and not of sessions.
         again: Also send what an earlier export delivered.
         workspace: The workspace's folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> sent = voirdire.export("1.4", to="verdicts.csv")
     """
     place, target = Workspace.at(workspace), os.fspath(to)
     run = load_run(release, kind=kind, suite=suite, workspace=place)

@@ -19,6 +19,7 @@ from voirdire.scales.yes_no import YES_NO
 from voirdire.tables.cells import cell_text
 from voirdire.tables.writing import TABLE_SUFFIXES, write_table
 from voirdire.verdicts import Value
+from voirdire.viewable import Viewable
 from voirdire.workspace import WorkspaceLike
 from voirdire.workspace.files import write_atomically
 
@@ -42,14 +43,23 @@ _LATER_FIELDS = {"scale": "string", "first_failing_step": "int32"}
 _ITEM_FIELDS = ("group", "split", "selection")
 
 
-class Exported(Struct, frozen=True):
+class Exported(Viewable, Struct, frozen=True):
     path: Path
     items: int
     votes: int
 
 
 def export_gold(name: str, out: str | PathLike[str], *, workspace: WorkspaceLike = None) -> Exported:
-    """A table has a row for each vote. JSONL, and a dataset (a path with no suffix), one for each item."""
+    """Write a gold set's votes as a table, or all of it as JSONL or a dataset.
+
+    Args:
+        name: The gold set.
+        out: A .csv, .tsv, .xlsx or .jsonl file, or a folder for a Hugging Face dataset.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> written = voirdire.export_gold("shop", "votes.csv")
+    """
     gold, path = load_gold(name, workspace=workspace), Path(out)
     suffix, records = path.suffix.lower(), _records(gold)
     if suffix in TABLE_SUFFIXES:

@@ -16,6 +16,7 @@ from voirdire.goldsets.storing import Changes
 from voirdire.scales.base import Written
 from voirdire.tables.reading import UNNAMED, Table
 from voirdire.tables.words import KNOWN_WORDS
+from voirdire.viewable import Viewable
 
 _PROBLEMS_LISTED = 10
 _REMEDIES = {
@@ -44,7 +45,7 @@ class RecordedJudge(Struct, frozen=True):
     """Its verdicts are numbers, which a threshold turns into pass and fail."""
 
 
-class Imported(Struct, frozen=True):
+class Imported(Viewable, Struct, frozen=True):
     name: str
     folder: Path
     items: int

@@ -82,6 +82,11 @@ def import_gold(
         workspace: The workspace, by default the current one.
         **options: The command's other flags: `question`, `source`, `rater`, `pass_at`, `values`,
             `yes_fails`, `id_column`, `label_columns`, `rater_column`, `group_column`, `turn_column`, `sheet`.
+
+    Example:
+        >>> labels = pandas.DataFrame({"id": ["a", "b"], "label": ["yes", "no"]})
+        >>> voirdire.import_gold(labels, name="mine").votes
+        2
     """
     local, reading = LocalSet.named(name, workspace), reading or ReadOptions()
     card, stored_votes = local.new_card(dev_share=dev_share, labelled_by=labelled_by), local.votes()

@@ -16,7 +16,15 @@ from voirdire.workspace.folders import latest
 
 
 def load_gold(name: str, *, workspace: WorkspaceLike = None) -> GoldSet:
-    """The gold set `name`, from the workspace or the built-ins. A public one is downloaded on first use."""
+    """A gold set of the workspace, or a public one, which is downloaded on first use.
+
+    Args:
+        name: Its name.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> labels = voirdire.load_gold("shop").to_frame()
+    """
     workspace = Workspace.at(workspace)
     path = workspace.find("gold set", name)
     card = read_card(latest(path))

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +16,10 @@ from voirdire.questions import Question
 from voirdire.scales.base import Scale
 from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED, Value, Verdict
+from voirdire.viewable import Viewable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Source = Literal["human", "model", "environment"]
 """Who made a label: a person, a model, or a program from its own state ("by construction")."""
@@ -134,8 +138,8 @@ class Recording(Struct, frozen=True):
         )
 
 
-@dataclass(frozen=True)
-class GoldSet:
+@dataclass(frozen=True, repr=False)
+class GoldSet(Viewable):
     name: str
     items: Mapping[str, Item]
     votes: Sequence[Vote]
@@ -186,6 +190,22 @@ class GoldSet:
             if split in ("all", self.split_of(self.items[item]))
         ]
 
+    def to_frame(self, question: str | None = None) -> "pd.DataFrame":
+        """A row for each label, with a column for each recorded judge. Tied votes are `unsure`."""
+        import pandas as pd
+
+        question, rows = self.question_named(question), []
+        recordings = [each for each in self.recordings if each.question == question]
+        for label in self.labels(question):
+            item, given = label.item, "unsure" if label.given is None else label.given
+            row: dict[str, object] = {"id": item.id} | ({"turn": label.turn} if label.turn else {})
+            row |= {"group": item.group, "split": self.split_of(item), "label": given}
+            for each in recordings:
+                said = next((it for it in each.verdicts.get(item.id, ()) if it.turn == label.turn), None)
+                row[f"judge.{each.judge}" if each.judge in row else each.judge] = said and _as_cell(said)
+            rows.append(row)
+        return pd.DataFrame(rows)
+
     def digest(self, question: str = RESOLVED) -> str:
         """Changes when anything changes that a certificate on `question` rests on."""
         labels = self.labels(question)
@@ -203,6 +223,10 @@ class GoldSet:
             values = [sorted((v.rater or "", str(v.value)) for v in label.votes) for label in labels]
             parts += [scale.written, values, [sorted(label.deciding) for label in labels]]
         return digest(parts)
+
+
+def _as_cell(verdict: Verdict) -> Value | float:
+    return verdict.shown if verdict.answered or verdict.score is None else verdict.score
 
 
 def _item_digest(item: Item) -> str:

@@ -190,19 +190,19 @@ def place_verdicts(
     for (judge, question, name), by_turn in given.items():
         turns = sorted(filter(None, by_turn))
         if labelled[question, name]:
-            verdicts = [_one_of(by_turn[turn], turn) for turn in turns]
+            verdicts = [one_of(by_turn[turn], turn) for turn in turns]
         else:
             # A judge that runs on every trace is held to the one that people scored, or else to the last.
             turn = next(
                 it for it in (placed.scored_turns.get((question, name)), None, *turns[::-1]) if it in by_turn
             )
-            verdicts = [_one_of(by_turn[turn], None)]
+            verdicts = [one_of(by_turn[turn], None)]
         if verdicts:
             recordings[judge, question][name] = verdicts
     return [Recording(*key, verdicts, None, directions[key]) for key, verdicts in recordings.items()]
 
 
-def _one_of(verdicts: list[Verdict], turn: int | None) -> Verdict:
+def one_of(verdicts: list[Verdict], turn: int | None) -> Verdict:
     """If a judge ran twice, a retry stands in for a failure, and two answers that differ are none."""
     answers = [verdict for verdict in verdicts if verdict.outcome != "error"] or verdicts
     if len({(verdict.given, verdict.score) for verdict in answers}) > 1:

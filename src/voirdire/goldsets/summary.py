@@ -11,6 +11,7 @@ from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import GoldSet, Label
 from voirdire.scales.base import Scale, Written
 from voirdire.verdicts import Level
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 
 _OWN_KEYS = ("items", "undecided")
@@ -23,7 +24,7 @@ class Listed(Struct, frozen=True):
     description: str
 
 
-class GoldSummary(Struct, frozen=True):
+class GoldSummary(Viewable, Struct, frozen=True):
     """Votes and labels are those on `question`. At level `turn`, a label is one turn's."""
 
     name: str
@@ -52,7 +53,14 @@ class GoldSummary(Struct, frozen=True):
 
 
 def list_gold(*, workspace: WorkspaceLike = None) -> list[Listed]:
-    """Local sets first. Nothing is downloaded."""
+    """The workspace's gold sets, and then the public ones. Nothing is downloaded.
+
+    Args:
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> names = [each.name for each in voirdire.list_gold()]
+    """
     workspace, listed = Workspace.at(workspace), []
     for name, path in workspace.definitions("gold set").items():
         card = read_card(path)

@@ -26,6 +26,7 @@ from voirdire.stats.noninferiority import (
     growth_to_settle,
     non_inferiority,
 )
+from voirdire.viewable import Charted
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Contender(Struct, frozen=True):
     """US dollars for 1,000 conversations, or None where that is not known."""
 
 
-class JudgeComparison(Struct, frozen=True, kw_only=True):
+class JudgeComparison(Charted, Struct, frozen=True, kw_only=True):
     decision: Decision
     reasons: list[str]
     labels_needed: int | None
@@ -84,7 +85,22 @@ def compare_judges(
     budget: float | None = None,
     workspace: WorkspaceLike = None,
 ) -> JudgeComparison:
-    """Test whether `candidate` is within `margin` of `current` in both precision and recall, or better."""
+    """Test whether `candidate` is within `margin` of `current` in both precision and recall, or better.
+
+    Args:
+        current: The judge in use.
+        candidate: The judge that may replace it.
+        gold: The gold set's name.
+        margin: How much worse it may be.
+        split: `test`, `dev` or `all`.
+        question: By default the first that both answer.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> found = voirdire.compare_judges("polite-ending", "tool-evidence", gold="shop")
+    """
     if not 0 < margin < 1:
         raise InputError(f"a margin is between 0 and 1, and this is {margin:g}.", "For 5 points, write 0.05.")
     if current == candidate:

@@ -13,6 +13,7 @@ from voirdire.errors import InputError
 from voirdire.goldsets.model import DEFAULT_DEV_SHARE
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.queues import labelling_cost
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class DifferencePlan(Struct, frozen=True):
     """In each release. With a perfect scorer, such as a person, these are labels."""
 
 
-class Plan(Struct, frozen=True):
+class Plan(Viewable, Struct, frozen=True):
     floor: float
     power: float
     to_certify: list[FloorPlan]
@@ -86,6 +87,9 @@ def plan(
         correlation: How alike those of a group are, from 0 to 1.
         power: The chance of success to plan for.
         workspace: The folder whose policy applies.
+
+    Example:
+        >>> labels = voirdire.plan(precision=0.9).to_frame()
     """
     from voirdire.stats.power import items_for_difference, verdicts_for_floor
 

@@ -29,6 +29,7 @@ from voirdire.improve.entrants import Entrant, Entrants
 from voirdire.improve.forecasting import LIKELY, WORTH_AN_ATTEMPT, Forecaster, size_of_test
 from voirdire.judges.base import Judge
 from voirdire.llm.client import ModelClient
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 _CANDIDATES_KEPT = 20
 
 
-class Search(Struct, frozen=True, kw_only=True):
+class Search(Viewable, Struct, frozen=True, kw_only=True):
     judge: str
     """The name under which the first candidate was written."""
     path: Path
@@ -92,6 +93,9 @@ def search(
         concurrency: Model calls at once.
         budget: Stop once this many US dollars are spent.
         workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> found = voirdire.search("tool-evidence", gold="shop", train=False, certify=False)
     """
     place = Workspace.at(workspace)
     labelled = load_gold(gold, workspace=place)

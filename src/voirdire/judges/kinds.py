@@ -6,6 +6,7 @@ from functools import partial
 
 from voirdire.errors import InputError, suggest
 from voirdire.judges.base import Judge, JudgeDefinition, Origin
+from voirdire.judges.functions import FunctionName
 from voirdire.llm.named import with_named_model
 from voirdire.llm.settings import ModelSettings
 from voirdire.questions import Question
@@ -67,6 +68,9 @@ def load_judge(
 
     `within` lists the panels and cascades that led here. `rename` puts one model in another's place.
     """
+    asked = {question.name: question for question in questions}
+    if isinstance(name, FunctionName):
+        return name.load(workspace, asked, partial(load_judge, workspace=workspace, questions=asked.values()))
     path = workspace.find("judge", name)
     if name in within:
         chain = " -> ".join((*within, name))
@@ -76,7 +80,6 @@ def load_judge(
     if not isinstance(kind, str) or kind not in KINDS:
         cause = "the key 'kind' is missing." if kind is None else f"unknown kind '{kind}'."
         raise file.error(cause, suggest(str(kind or ""), KINDS), at=["kind"])
-    asked = {question.name: question for question in questions}
     load = partial(
         load_judge, workspace=workspace, questions=asked.values(), within=(*within, name), rename=rename
     )

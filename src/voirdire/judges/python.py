@@ -51,6 +51,9 @@ class PythonDefinition(ScoringDefinition):
         function = import_object(self.function, origin.workspace)
         if not callable(function):
             raise InputError(f"'{self.function}' is not a function.", "Write it as module:name.")
+        return self.judge_of(function, origin)
+
+    def judge_of(self, function: Callable[..., Any], origin: Origin) -> Judge:
         question = origin.question(self.question if "question" in self.model_fields_set else None, self.scale)
         judge = PythonJudge(origin, self, function, question)
         return self.with_threshold(BothOrders(judge) if question.scale.paired else judge, origin)

@@ -84,9 +84,9 @@ class Thresholded(Wrapper):
         return {**self.inner.describe(), "threshold": [self.threshold, self.higher_is_better]}
 
     async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
-        return [self._cut(verdict) for verdict in await self.inner(conversation, context)]
+        return [self.cut(verdict) for verdict in await self.inner(conversation, context)]
 
-    def _cut(self, verdict: Verdict) -> Verdict:
+    def cut(self, verdict: Verdict) -> Verdict:
         if (score := verdict.score) is None:
             return verdict
         if self.threshold is None:

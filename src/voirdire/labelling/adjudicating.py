@@ -35,6 +35,16 @@ def said(vote: Vote) -> Value:
 def open_disputes(
     name: str, *, question: str | None = None, workspace: WorkspaceLike = None
 ) -> list[Dispute]:
+    """The labels that raters left unsettled.
+
+    Args:
+        name: The gold set.
+        question: By default the main one.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> disputes = voirdire.open_disputes("shop")
+    """
     gold = load_gold(name, workspace=workspace)
     question = gold.question_named(question)
     tried = {(vote.item, vote.turn) for vote in gold.votes_on(question) if vote.adjudication}
@@ -53,7 +63,7 @@ def open_disputes(
 def adjudicate(
     name: str,
     item: str,
-    label: str,
+    label: str | int,
     *,
     rater: str | None = None,
     question: str | None = None,
@@ -61,11 +71,26 @@ def adjudicate(
     note: str = "",
     workspace: WorkspaceLike = None,
 ) -> Vote:
-    """Decide one label. `turn` is the labelled turn or, for a first failure, the turn that failed."""
+    """Settle one label. The raters' votes are kept.
+
+    Args:
+        name: The gold set.
+        item: The conversation's id.
+        label: `pass`, `fail`, `unsure`, or an answer on the scale.
+        rater: Who decides.
+        question: By default the main one.
+        turn: The labelled turn, or the first that failed.
+        note: Why.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> item = next(iter(voirdire.load_gold("shop").items))
+        >>> vote = voirdire.adjudicate("shop", item, "fail", rater="ann")
+    """
     local, gold = LocalSet.named(name, workspace), load_gold(name, workspace=workspace)
     question = gold.question_named(question)
     scale = gold.scale_of(question)
-    if (answer := scale.parse(label)) is None and label_word(label) != "unsure":
+    if (answer := scale.parse(str(label))) is None and label_word(str(label)) != "unsure":
         raise InputError(f"'{label}' is not a label.", f"After the id, give {scale.expected}, or unsure.")
     if item not in gold.items:
         raise InputError(f"the gold set '{name}' has no item '{item}'.", suggest(item, gold.items))

@@ -11,6 +11,7 @@ from voirdire.conversations.model import Conversation
 from voirdire.goldsets.model import Selection
 from voirdire.llm.usage import Usage
 from voirdire.verdicts import RESOLVED
+from voirdire.viewable import Viewable
 
 
 class Drawn(NamedTuple):
@@ -20,7 +21,7 @@ class Drawn(NamedTuple):
     warnings: list[str]
 
 
-class Sampled(Struct, frozen=True):
+class Sampled(Viewable, Struct, frozen=True):
     name: str
     drawn_from: str
     selection: Selection

@@ -1,5 +1,6 @@
 """Draw conversations for people to label, and record how they were drawn."""
 
+import dataclasses
 import heapq
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
@@ -57,7 +58,8 @@ def sample_gold(
     *,
     name: str,
     release: str | None = None,
-    origin: str = "logs",
+    served: str | None = None,
+    since: str | None = None,
     size: int | None = None,
     overlap: float | None = None,
     raters: Sequence[str] = (),
@@ -86,7 +88,8 @@ def sample_gold(
         logs: Files, folders, globs or conversations to draw from.
         name: The gold set to make or add to.
         release: Draw from this release's run instead.
-        origin: What the queue records that `logs` were.
+        served: Draw from the traffic that this suite served instead.
+        since: With `served`, a time such as `7d` or `2025-01-31`.
         size: The labels asked for so far, in all. By default 200, or with `judges` the next batch.
         overlap: The share that two raters label. By default 0.2, or with `judges` and no `raters` none.
         raters: Share the work out among these.
@@ -109,8 +112,13 @@ def sample_gold(
         batch: Use the Batch API. The call stops once it has submitted, and the same call collects.
         dry_run: Only estimate the judges' calls, in `usage`.
         workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> voirdire.sample_gold("logs/1.4.jsonl", name="next", size=20).drawn
+        20
     """
     local, reading = LocalSet.named(name, workspace), reading or ReadOptions()
+    logs, reading, origin = _source(logs, reading, served, since, local)
     judges = [judges] if isinstance(judges, str) else judges
     raters = list({rater.strip().casefold(): rater.strip() for rater in raters if rater.strip()}.values())
     shared = _checked_overlap(overlap, raters, to_sheets=out is not None)
@@ -194,6 +202,21 @@ def sample_gold(
         drawn.warnings,
         question,
     )
+
+
+def _source(
+    logs: Sources, reading: ReadOptions, served: str | None, since: str | None, local: LocalSet
+) -> tuple[Sources, ReadOptions, str]:
+    """What to draw from, how to read it, and what the queue records that it was."""
+    if (served and logs is not None) or (since and not served):
+        raise InputError("--served takes the place of LOGS, and --since goes with it.")
+    if not served:
+        return logs, reading, "logs"
+    from voirdire.online.served import served_conversations
+
+    traffic = served_conversations(served, since=since, workspace=local.workspace)
+    grouped = dataclasses.replace(reading, single_turn=True)  # by the service
+    return traffic, grouped, f"traffic served by {served}" + (f" since {since}" if since else "")
 
 
 def _described(drawn: list[Conversation], source: Logs, reading: ReadOptions, how: str, origin: str) -> Drawn:

@@ -19,8 +19,7 @@ from voirdire.errors import InputError, VoirdireError
 from voirdire.labelling import messages
 from voirdire.labelling.forms import LONGEST_NOTE
 from voirdire.labelling.links import Role, Tokens
-from voirdire.labelling.session import MINUTES_HELD, Session
-from voirdire.workspace import WorkspaceLike
+from voirdire.labelling.session import Session
 
 MAX_REQUEST_BYTES = 2_000_000
 
@@ -90,38 +89,15 @@ def _text(status: int, text: str) -> Response:
     return Response(text, status, _HEADERS, "text/plain")
 
 
-def label_gold(
-    name: str,
+def serve_page(
+    session: Session,
+    host: str,
+    port: int,
+    allowed_hosts: Sequence[str],
     *,
-    questions: Sequence[str] = (),
-    votes: int = 1,
-    hold_minutes: float = MINUTES_HELD,
-    budget: float | None = None,
-    host: str = "127.0.0.1",
-    port: int = 8765,
-    allowed_hosts: Sequence[str] = (),
-    revoke_links: bool = False,
-    ready: Callable[[dict[Role, str]], None] = print,
-    workspace: WorkspaceLike = None,
+    revoke_links: bool,
+    ready: Callable[[dict[Role, str]], None],
 ) -> None:
-    """Serve the page on which people label a gold set, until interrupted.
-
-    Args:
-        name: The gold set.
-        questions: Ask only these, and not all of the card's.
-        votes: Ask for at least this many votes on every item.
-        hold_minutes: How long an idle rater's conversation is kept from others.
-        budget: The US dollars that judges may spend to read more of the set's pool.
-        host: The address to listen on.
-        port: 0 takes any free one.
-        allowed_hosts: The names by which raters reach this machine.
-        revoke_links: Stop the links of earlier starts from working.
-        ready: Gets each role's link as soon as the port is open.
-        workspace: By default, the one around the current folder.
-    """
-    session = Session(
-        name, questions=questions, votes=votes, hold_minutes=hold_minutes, budget=budget, workspace=workspace
-    )
     names = [*allowed_hosts, *(() if host in _ANY_ADDRESS else (host,))]
     if not names:
         raise InputError(

@@ -1,10 +1,12 @@
 """What model calls took, and what answered them."""
 
+from collections.abc import Mapping
 from typing import TypeVar
 
 from msgspec import Struct
 
 from voirdire.llm.shutdowns import Shutdown
+from voirdire.viewable import Viewable
 
 Item = TypeVar("Item", str, Shutdown)
 
@@ -67,3 +69,16 @@ def _sum_if_known(first: float | None, second: float | None) -> float | None:
 
 def _union(first: tuple[Item, ...], second: tuple[Item, ...]) -> tuple[Item, ...]:
     return first if first == second or not second else tuple(sorted(set(first + second)))
+
+
+class DryRun(Viewable, Struct, frozen=True, kw_only=True):
+    """What the calls that are not yet cached would take, without retries."""
+
+    dry_run: bool = True
+    total: Usage
+    usage: dict[str, Usage]
+    """By judge."""
+
+    @classmethod
+    def of(cls, usage: Mapping[str, Usage]) -> "DryRun":
+        return cls(total=sum(usage.values(), Usage()), usage=dict(usage))

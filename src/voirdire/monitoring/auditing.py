@@ -21,12 +21,13 @@ from voirdire.labelling.sheets import sheet_paths, write_sheets
 from voirdire.monitoring.drawing import Candidate, Traffic, draw_audit
 from voirdire.monitoring.served import LAST_WEEK, served_by_id, served_summary, served_verdicts
 from voirdire.stats.alarm import IN_DOUBT, WEEKLY
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 
 FOR_A_RATE = 100
 
 
-class AuditSample(Struct, frozen=True):
+class AuditSample(Viewable, Struct, frozen=True):
     name: str
     """The gold set that takes the labels."""
     question: str
@@ -65,6 +66,9 @@ def audit(
         for_rate: Draw whatever the verdict, so that the labels also correct this traffic's rate.
         out: A .xlsx or .csv file to write for a rater.
         workspace: The workspace's folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> drawn = voirdire.audit(release="1.4", size=10)
     """
     if (release is None) == (served is None) or (since and not served) or (suite and served):
         raise InputError("an audit is drawn from one place.", "Give --release TAG, or --served SUITE.")

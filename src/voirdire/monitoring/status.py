@@ -9,11 +9,12 @@ from voirdire.evaluate.store import stored_runs
 from voirdire.evaluate.suite import Suite
 from voirdire.evaluate.summary import RunSummary
 from voirdire.monitoring.served import LAST_WEEK, last_served_at, served_summary
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 from voirdire.workspace.definitions import read_definition
 
 
-class Status(Struct, frozen=True):
+class Status(Viewable, Struct, frozen=True):
     needs_attention: bool
     """Some question has a concern."""
     questions: list[QuestionStatus]
@@ -29,6 +30,9 @@ def status(*, suite: str | None = None, workspace: WorkspaceLike = None) -> Stat
     Args:
         suite: The suite to look at. By default, all that are in use.
         workspace: The workspace's folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> alarmed = voirdire.status().needs_attention
     """
     place = Workspace.at(workspace)
     runs = [run.summary for run in stored_runs(place)]

@@ -15,6 +15,7 @@ from voirdire.online.rules import chooser, turns_only
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.correction import rogan_gladen
 from voirdire.stats.estimate import Estimate
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace
 
 _SHARES = (1.0, 0.5, 0.25, 0.1, 0.05, 0.01)
@@ -32,7 +33,7 @@ class Choice(Struct):
     """The same for the corrected rate. It cannot fall below what the gold set's size allows."""
 
 
-class SamplingPlan(Struct):
+class SamplingPlan(Viewable, Struct):
     conversations: int
     eligible: int
     """Those that pass the filter of the rule for resolution."""

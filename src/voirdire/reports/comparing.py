@@ -45,6 +45,9 @@ def compare_releases(
         concurrency: Model calls at once.
         budget: Stop once this many US dollars are spent.
         workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> decision = voirdire.compare_releases("1.3", "1.4").decision
     """
     place = Workspace.at(workspace)
     releases = known_releases(place, only=(before, after))

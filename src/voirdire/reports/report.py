@@ -24,10 +24,17 @@ def report(
     certificates_only: bool = False,
     workspace: WorkspaceLike = None,
 ) -> Report:
-    """Write report.html, report.md, report.json and junit.xml under reports/`release`/.
+    """Write a release's report as HTML, Markdown, JSON and JUnit XML.
 
-    The release is compared with the one before it, or with `against`. Without `transcripts`, nothing is
-    written that could quote a conversation. `certificates_only` is for a release that has no run.
+    Args:
+        release: Its tag.
+        against: Compare with this release, and not the previous one.
+        transcripts: False leaves out all that could quote a conversation.
+        certificates_only: For a release that has no run.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> passed = voirdire.report("1.4").passed
     """
     place = Workspace.at(workspace)
     runs = _runs_to_report(release, place, certificates_only=certificates_only)

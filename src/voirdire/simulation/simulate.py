@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 MAX_REPEATS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Simulation(Run):
     """A stored run whose conversations were simulated."""
 
@@ -97,11 +97,28 @@ def simulate(
     workers: int | None = None,
     workspace: WorkspaceLike = None,
 ) -> Simulation:
-    """Simulate `scenarios`, or else all the workspace's, and store the run under `release`.
+    """Have simulated users talk to an agent, and store the run.
 
-    `agent`, `simulator` and `suite` override the scenarios' own. `real_users` names logs or a gold set
-    to compare the simulated users with. After a stop, the same call resumes, unless `fresh` is set.
-    `scheduler` and `workers` are those of `run`.
+    After a stop, the same call resumes.
+
+    Args:
+        scenarios: Names or files. By default all the workspace's.
+        agent: A function, an address or settings, instead of the scenarios' own.
+        simulator: The model that plays the user, instead of theirs.
+        suite: The suite that scores, instead of theirs.
+        release: The tag to store it under.
+        repeats: Conversations for each scenario.
+        seed: Another seed gives other conversations.
+        real_users: Logs or a gold set to compare the simulated users with.
+        fresh: Start again, and do not resume.
+        concurrency: Model calls at once.
+        budget: Stop once this many US dollars are spent.
+        scheduler: Run on the Dask cluster at this address.
+        workers: Run on this many Dask processes here.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> chances = voirdire.simulate("shop-refund", repeats=2).pass_k
     """
     if not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"repeats go from 1 to {MAX_REPEATS:,}, and this is {repeats}.")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from os import PathLike
 from typing import Any
 
+from voirdire.api.arguments import public
 from voirdire.calibrate.gate import rule_on_stored
 from voirdire.calibrate.policy import load_policy
 from voirdire.errors import InputError
@@ -19,6 +20,7 @@ from voirdire.simulation.simulate import Simulation, episodes_of, simulate
 from voirdire.workspace import Workspace, WorkspaceLike
 
 
+@public
 def assert_scenario(
     scenario: str | PathLike[str],
     *,
@@ -32,6 +34,18 @@ def assert_scenario(
     """In each variant of the scenario, at least `min_success` of the repeats are resolved.
 
     In a retention scenario, as many must keep the constraint. No run is left in the workspace.
+
+    Args:
+        scenario: Its name or file.
+        agent: Instead of the scenario's own.
+        suite: The suite that scores, instead of its own.
+        repeats: Conversations for each variant.
+        seed: Another seed gives other conversations.
+        min_success: The share that must succeed.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> found = voirdire.testing.assert_scenario("shop-tracking", repeats=1)
     """
     __tracebackhide__ = True
     if not 0 < min_success <= 1:
@@ -71,12 +85,20 @@ def _first_failure(run: Simulation) -> Iterator[str]:
             return
 
 
+@public
 def assert_certified(
     judge: str, *, gold: str, question: str | None = None, workspace: WorkspaceLike = None
 ) -> None:
     """The gate would let `judge` score today, on its stored certificates. It calls no model.
 
-    Without `question`, that must hold for every question of the gold set that the judge answers.
+    Args:
+        judge: Its name, or a function.
+        gold: The gold set's name.
+        question: By default every one that the judge answers.
+        workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> voirdire.testing.assert_certified("tool-evidence", gold="shop")
     """
     __tracebackhide__ = True
     place = Workspace.at(workspace)

@@ -115,6 +115,9 @@ def init(folder: str | PathLike[str] = ".", *, bare: bool = False, model: str | 
         folder: Where to make it.
         bare: Write only the policy and the models, without copies of the built-in examples.
         model: The model that the built-in judges ask. By default, a current one of OpenAI's.
+
+    Example:
+        >>> files = voirdire.init("project", bare=True)
     """
     workspace, builtin = Workspace.at(folder), Workspace(builtin_root())
     examples = (path for name in FOLDERS for path in sorted((builtin.root / name).rglob("*")))

@@ -9,7 +9,6 @@ from typer import Option
 from voirdire.cli import options
 from voirdire.cli.gold import Name
 from voirdire.cli.output import print_json, say, suggest_next
-from voirdire.errors import require_extra
 
 
 def command(
@@ -38,12 +37,11 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Serve the page on which people label a gold set and adjudicate its disputes."""
-    require_extra("serve", "starlette", "uvicorn")
     from voirdire.calibrate.draws import is_audit_set
     from voirdire.goldsets.local import LocalSet
     from voirdire.goldsets.pool import has_pool
     from voirdire.labelling.links import Role
-    from voirdire.labelling.server import label_gold
+    from voirdire.labelling.serving import label_gold
     from voirdire.workspace import Workspace
 
     def print_links(links: Mapping[Role, str]) -> None:

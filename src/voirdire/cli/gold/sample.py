@@ -1,5 +1,4 @@
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,7 +10,6 @@ from voirdire.cli.output import print_json, say, suggest_next, warn
 from voirdire.cli.read_options import with_read_options
 from voirdire.concurrency import DEFAULT_CONCURRENCY
 from voirdire.conversations.options import ReadOptions
-from voirdire.errors import InputError
 from voirdire.verdicts import RESOLVED
 
 if TYPE_CHECKING:
@@ -79,13 +77,11 @@ def command(
     """Draw conversations for people to label, on the page or in a spreadsheet."""
     from voirdire.cli.usage import print_estimate
     from voirdire.labelling.sampling import sample_gold
-    from voirdire.online.served import served_conversations
 
-    if (served and logs) or (since and not served):
-        raise InputError("--served takes the place of LOGS, and --since goes with it.")
     sampled = sample_gold(
-        served_conversations(served, since=since) if served else logs or None,
-        origin=f"traffic served by {served}" + (f" since {since}" if since else "") if served else "logs",
+        logs or None,
+        served=served,
+        since=since,
         name=name,
         release=release,
         size=size,
@@ -107,7 +103,7 @@ def command(
         budget=budget,
         batch=batch,
         dry_run=dry_run,
-        reading=replace(reading, single_turn=True) if served else reading,  # the service grouped them
+        reading=reading,
     )
     for warning in sampled.warnings:
         warn(f"Warning: {warning}")

@@ -28,21 +28,19 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Show a gold set: its labels, its credit, and how well its raters agree."""
-    from voirdire.calibrate.agreement import rater_agreement
-    from voirdire.encoding import to_builtins
+    from voirdire.calibrate.overview import overview_of
     from voirdire.goldsets.loading import load_gold
-    from voirdire.goldsets.summary import summarise
 
     gold = load_gold(name)
-    summary, agreement = summarise(gold, question), rater_agreement(gold, question)
+    summary = overview_of(gold, question)
     if json:
-        print_json(to_builtins(summary) | {"agreement": agreement})
+        print_json(summary)
         return
     _print_contents(summary)
     if gold.pooled:
         say("A judge's verdicts chose the test items, so the labels' shares are not those of your traffic.")
-    _print_agreement(agreement, gold.questions[summary.question].certified_class)
-    _print_disputes(agreement)
+    _print_agreement(summary.agreement, gold.questions[summary.question].certified_class)
+    _print_disputes(summary.agreement)
     if summary.credit:
         heading("Credit")
     for key, text in summary.credit.items():

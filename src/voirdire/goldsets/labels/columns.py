@@ -15,6 +15,7 @@ ID_NAMES = (
 )
 TRACE_NAMES = ("trace_id", "context.trace_id", "span_id", "context.span_id", "run_id")
 GROUP_NAMES = ("group", "group_id")
+TURN_NAMES = ("turn", "turn_number", "turn_no", "turn_index")
 LABEL_NAMES = (
     *("label", "human_label", "gold_label", "resolved", "is_resolved", "resolution", "outcome"),
     *("labels", "annotation", "vote"),

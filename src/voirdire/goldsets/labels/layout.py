@@ -12,6 +12,7 @@ from voirdire.goldsets.labels.columns import (
     RATING_NAMES,
     TEXT_NAMES,
     TRACE_NAMES,
+    TURN_NAMES,
     LabelColumn,
     Layout,
     holding,
@@ -35,7 +36,6 @@ from voirdire.tables.cells import RATER_NAMES, name_key, number
 from voirdire.tables.reading import Table
 from voirdire.verdicts import FIRST_FAILURE, RESOLVED
 
-_TURN_NAMES = ("turn", "turn_number", "turn_no", "turn_index")
 _FAILING_TURN_NAMES = ("first_failing_turn", "first_failure", "failing_turn", "at_turn")
 _NOTE_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _REASON_NAMES = ("explanation", "result.explanation", "rationale", "reason", "reasoning")
@@ -57,7 +57,7 @@ _SHORTEST_STEM = 4
 
 def expected_names(options: LabelOptions) -> list[str]:
     given = (options.id_column, options.rater_column, options.question, *options.label_columns)
-    usual = (*ID_NAMES, *LABEL_NAMES, *RATING_NAMES, *RATER_NAMES, *GROUP_NAMES, *_TURN_NAMES, *SCORE_NAMES)
+    usual = (*ID_NAMES, *LABEL_NAMES, *RATING_NAMES, *RATER_NAMES, *GROUP_NAMES, *TURN_NAMES, *SCORE_NAMES)
     return [*usual, *filter(None, given), *options.criteria, *options.judges]
 
 
@@ -128,7 +128,7 @@ def _roles(table: Table, options: LabelOptions) -> Layout:
         "rater": named(options.rater_column, RATER_NAMES)
         or _other_rater(table, options, has_scores=bool(score)),
         "group": named(options.group_column, GROUP_NAMES),
-        "turn": named(options.turn_column, _TURN_NAMES),
+        "turn": named(options.turn_column, TURN_NAMES),
         "failing_turn": None if score else table.find(*_FAILING_TURN_NAMES),
         "note": table.find(*_NOTE_NAMES, *(_REASON_NAMES if score else ())),
         "adjudication": table.find("adjudication"),

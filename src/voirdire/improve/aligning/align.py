@@ -66,6 +66,9 @@ def align(
         concurrency: Model calls at once.
         budget: Stop once this many US dollars are spent.
         workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> aligned = voirdire.align("mini", gold="shop", name="mini-2", rounds=1)
     """
     require_extra("align", "gepa")
     if rounds < 1:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from voirdire.llm.usage import Usage
 from voirdire.stats.estimate import Estimate
 from voirdire.verdicts import Outcome
+from voirdire.viewable import Viewable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +35,7 @@ class Change(Struct, frozen=True):
     """The new judge's."""
 
 
-class Alignment(Struct, frozen=True, kw_only=True):
+class Alignment(Viewable, Struct, frozen=True, kw_only=True):
     original: str
     judge: str | None = None
     """None if no prompt beat the original on the labels that it learned from. Then nothing is written."""

@@ -36,6 +36,7 @@ _THEMED = {
 }
 """The page's name for each colour, so that its dark theme reaches the charts."""
 _COLOUR = re.compile("|".join(_THEMED))
+_VARIABLE = re.compile(r"var\(--\w+\)")
 _WIDTH = 380
 """In CSS pixels, so that a phone shows a chart at nearly its own size."""
 _ROW_HEIGHT = 22
@@ -114,6 +115,19 @@ def _inline(document: bytes, alternative: str) -> Markup:
     root[:] = root.findall("g")
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": alternative}
     return Markup(ElementTree.tostring(root, encoding="unicode"))
+
+
+def standing_alone(inline: Markup) -> tuple[str, str]:
+    """An SVG document with its own colours, size and background, and what it shows in words."""
+    root, colours = ElementTree.fromstring(inline), {f"var(--{name})": it for it, name in _THEMED.items()}
+    for element in root.iter():
+        if style := element.get("style"):
+            element.set("style", _VARIABLE.sub(lambda variable: colours[variable[0]], style))
+    root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "width": str(_WIDTH), "stroke-linejoin": "round"}
+    root.set("style", "background: #fff")
+    for text in root.iter("text"):
+        text.set("style", f"{text.get('style', '')}; font-family: 'DejaVu Sans', sans-serif")
+    return ElementTree.tostring(root, encoding="unicode"), root.attrib["aria-label"]
 
 
 def canvas(height: float = 230) -> Axes:

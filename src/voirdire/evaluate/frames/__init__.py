@@ -1,0 +1,1 @@
+"""Measure judges whose verdicts are in a DataFrame, with no workspace."""

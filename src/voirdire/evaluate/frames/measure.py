@@ -1,0 +1,149 @@
+"""From a DataFrame to a decision, by the rules of `certify`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pydantic
+from msgspec import structs
+
+from voirdire.calibrate.certificate import Certificates
+from voirdire.calibrate.examination import Answers, Examination, examine
+from voirdire.calibrate.issuing import issue
+from voirdire.calibrate.measuring import recorded_judges
+from voirdire.calibrate.policy import Policy, with_floor
+from voirdire.concurrency import run_blocking
+from voirdire.errors import InputError, suggest
+from voirdire.evaluate.frames.measurement import Measurement
+from voirdire.evaluate.frames.rates import rates_of
+from voirdire.goldsets.frames import Columns, read_frame
+from voirdire.goldsets.labels.options import LabelOptions
+from voirdire.goldsets.model import Source
+from voirdire.judges.base import Judge
+from voirdire.judges.scores import Thresholded
+from voirdire.llm.client import ModelClient
+from voirdire.scales.kinds import chosen_scale
+from voirdire.scales.yes_no import Class
+from voirdire.tables.cells import cell_text
+from voirdire.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def measure(
+    frame: "pd.DataFrame",
+    label: str | Sequence[str] = "human",
+    verdict: str | Sequence[str] = "judge",
+    *,
+    id: str | None = None,
+    rater: str | None = None,
+    group: str | None = None,
+    turn: str | None = None,
+    question: str | None = None,
+    certify_class: Class | None = None,
+    scale: str | None = None,
+    classes: str | Sequence[str] | None = None,
+    pairwise: bool = False,
+    threshold: float | None = None,
+    pass_at: float | None = None,
+    values: Mapping[Any, Any] | None = None,
+    yes_fails: Sequence[str] = (),
+    source: Source | None = None,
+    random: bool = False,
+    dev_share: float | None = None,
+    floor: float | None = None,
+    policy: Mapping[str, Any] | None = None,
+) -> Measurement | Certificates:
+    """Decide on judges whose verdicts stand beside people's labels. It stores nothing, and opens no gate.
+
+    Args:
+        frame: A row for each conversation, vote or turn. Rows with no label give the corrected rate.
+        label: The column of labels, or one for each rater.
+        verdict: The column of a judge's verdicts or scores. A list gives a list of results.
+        id: The column of the conversation's id. It and the next three are found under their usual names.
+        rater: The column that says who labelled.
+        group: The column whose value is shared by rows that are not independent.
+        turn: The column of the turn, from 1.
+        question: What the labels answer.
+        certify_class: The verdict whose precision is certified.
+        scale: The answers are ratings, such as `"1-5"`.
+        classes: The answers are these classes.
+        pairwise: The answers prefer one of two conversations.
+        threshold: The worst score that passes. By default it is fitted on `dev`.
+        pass_at: The labels are ratings, and this is the lowest that passes.
+        values: What unusual words mean, such as `{"escalated": "fail"}`.
+        yes_fails: Columns in which yes, or a high score, is the bad outcome.
+        source: Who made the labels: `human`, `model` or `environment`.
+        random: The labelled rows are a random sample of the frame.
+        dev_share: The share set aside as `dev`: none, or 0.3 where a threshold is fitted.
+        floor: The floor, instead of the policy's.
+        policy: Keys of the policy that differ from its defaults.
+
+    Example:
+        >>> frame = pandas.DataFrame({"human": [1, 0] * 50, "judge": ["pass", "fail"] * 50})
+        >>> voirdire.measure(frame, label="human", verdict="judge").decision
+        'certified'
+    """
+    if dev_share is not None and not 0 <= dev_share < 1:
+        raise InputError(f"dev_share is {dev_share}.", "Give a share from 0 to under 1, such as 0.3.")
+    if threshold is not None and not math.isfinite(threshold):
+        raise InputError(f"threshold is {threshold}.", "Give the worst score that passes.")
+    rules = with_floor(_policy(policy or {}), floor)
+    options = LabelOptions(
+        question=question,
+        source=source,
+        pass_at=pass_at,
+        values={cell_text(word): cell_text(meant) for word, meant in (values or {}).items()},
+        yes_fails=yes_fails,
+        scale=chosen_scale(scale, classes, pairwise),
+    )
+    roles = {"id": id, "rater": rater, "group": group, "turn": turn}
+    gold, said, warnings = read_frame(
+        frame,
+        Columns(_listed(label), _listed(verdict), roles),
+        options,
+        certify_class=certify_class,
+        threshold=threshold,
+        dev_share=dev_share,
+        random=random,
+    )
+    judges = recorded_judges(gold, options.default_question)
+    _refuse_unfitted(judges)
+    family = {judge.name: judge.fingerprint for judge in judges}
+    examination = Examination(gold, options.default_question, "test", rules, concurrency=1, family=family)
+    found = Certificates()
+    for judge, issued in zip(
+        judges, issue(run_blocking(_examine(judges, examination)), examination), strict=True
+    ):
+        rates = rates_of(judge, said[judge.name], issued, examination)
+        fields: dict[str, Any] = structs.asdict(issued) | {"warnings": [*issued.warnings, *warnings]}
+        found.append(measured := Measurement(**fields, **rates._asdict(), gold_set=gold))
+    return measured if isinstance(verdict, str) else found
+
+
+def _listed(names: str | Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _policy(keys: Mapping[str, Any]) -> Policy:
+    if unknown := next((key for key in keys if key not in Policy.model_fields), None):
+        raise InputError(f"a policy has no key '{unknown}'.", suggest(unknown, Policy.model_fields))
+    try:
+        return Policy(**keys)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"the policy's '{first['loc'][0]}' cannot be used. {first['msg']}.") from None
+
+
+def _refuse_unfitted(judges: Sequence[Judge]) -> None:
+    for judge in judges:
+        if isinstance(judge, Thresholded) and judge.threshold is None:
+            cause = f"'{judge.name}' holds scores, and too few rows are in dev to fit their threshold."
+            raise InputError(cause, "State one, as in threshold=0.5, or label more rows.")
+
+
+async def _examine(judges: Sequence[Judge], examination: Examination) -> list[Answers]:
+    """Recorded verdicts ask no model, so the client never touches its workspace."""
+    async with ModelClient(Workspace.at(".")) as models:
+        return [await examine(judge, examination, models) for judge in judges]
