@@ -172,6 +172,13 @@ def test_another_model_can_write_and_one_of_several_questions_is_rewritten(endpo
     assert sent == {("wise", 2000)}
 
 
+def test_where_test_is_too_small_it_leads_to_more_labels(cli, endpoint):
+    make_gold(alternating(24, 4), refund_chat, name="mostly-dev")
+    endpoint.write = lambda _: "Say no if declined."
+    text = cli("align", "eager", "--gold", "mostly-dev", "--name", "strict").text
+    assert text.strip().endswith("Next: voirdire gold sample LOGS --name NEW --for strict")
+
+
 def test_a_judge_of_turns_is_aligned_and_the_writer_sees_no_later_turn(endpoint, write):
     def two_turns(item):
         return chat(f"Refund order {item}.", f"It is {status_of(item)}.", "Later words.", "Bye.", id=item)

@@ -120,8 +120,12 @@ def align_command(judge: str, gold: str, question: str) -> str | None:
 def _next_step(result: "Alignment") -> str:
     from voirdire.improve.forecasting import WORTH_AN_ATTEMPT
 
-    judge, standing = (result.judge, result.after) if result.gained else (result.original, result.before)
-    is_hopeful = (result.gained or not result.rounds) and standing and standing.chance >= WORTH_AN_ATTEMPT
+    judge, standing = result.original, result.before
+    if result.gained and result.judge and result.after:
+        judge, standing = result.judge, result.after
     about = [] if result.question == RESOLVED else ["--question", result.question]
-    step = "certify" if is_hopeful else "explain"
-    return shlex.join(["voirdire", step, judge or result.original, "--gold", result.gold, *about])
+    is_untried = result.gained or not result.rounds
+    if is_untried and standing.chance < WORTH_AN_ATTEMPT <= standing.chance_with_more_labels:
+        return shlex.join(["voirdire", "gold", "sample", "LOGS", "--name", "NEW", "--for", judge, *about])
+    step = "certify" if is_untried and standing.chance >= WORTH_AN_ATTEMPT else "explain"
+    return shlex.join(["voirdire", step, judge, "--gold", result.gold, *about])

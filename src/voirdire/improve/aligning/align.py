@@ -167,12 +167,16 @@ def _divide(labels: Sequence[Label]) -> tuple[list[Label], list[Label]]:
     return list(islice(learning, _MOST_TO_LEARN_FROM)), [it for it in labels if it.item.group in held]
 
 
+def _chance(trial: Trial, dev: Examination, *, fewest: int = 1) -> float:
+    labels = [each.label for each in trial.judged]
+    return Forecaster.for_next_attempt(labels, dev, fewest=fewest).of(trial.judged).chance
+
+
 def _merit(trial: Trial, dev: Examination) -> tuple[float, float]:
     """The chance of a certificate, given enough test labels. Where that does not decide, the mean score."""
     from voirdire.improve.aligning.evolving import score
 
-    labels = [each.label for each in trial.judged]
-    chance = Forecaster.for_next_attempt(labels, dev, fewest=LABELS_WORTH_SPENDING).of(trial.judged).chance
+    chance = _chance(trial, dev, fewest=LABELS_WORTH_SPENDING)
     return min(round(chance, 2), _SURE_ENOUGH), fmean(score(each, dev) for each in trial.judged)
 
 
@@ -190,8 +194,8 @@ def _is_better(new: Trial, old: Trial, dev: Examination) -> bool:
 
 def _standing(trial: Trial, dev: Examination) -> Standing:
     metrics = class_metrics(group_table(trial.judged, dev.positive))
-    forecaster = Forecaster.for_next_attempt([each.label for each in trial.judged], dev)
-    return Standing(metrics.precision, metrics.recall, forecaster.of(trial.judged).chance)
+    chances = _chance(trial, dev), _chance(trial, dev, fewest=LABELS_WORTH_SPENDING)
+    return Standing(metrics.precision, metrics.recall, *chances)
 
 
 def _with_changes(result: Alignment, before: Trial, after: Trial, dev: Examination) -> Alignment:

@@ -21,6 +21,8 @@ class Standing(Struct, frozen=True):
     recall: Estimate
     chance: float
     """Of being certified at the next attempt on test."""
+    chance_with_more_labels: float
+    """The same if test had 400 labels, where it has fewer."""
 
 
 class Change(Struct, frozen=True):
