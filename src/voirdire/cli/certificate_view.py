@@ -190,8 +190,7 @@ def _yes_or_no_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
 
 def _optional_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     if alt_test := certificate.alt_test:
-        won = f"{alt_test.winning_rate:.2f} of {alt_test.raters} raters; 0.5 passes"
-        yield f"alt-test at {alt_test.epsilon:g}: winning rate", won
+        yield "alt-test's winning rate (0.5 passes)", alt_test.as_text()
         yield "  advantage probability", f"{alt_test.advantage_probability:.2f}"
     if certificate.score_threshold is not None:
         yield "threshold on its score", f"{certificate.score_threshold:.4g}"

@@ -28,8 +28,9 @@ def confusion(judge: str, figures: ScaleFigures) -> tuple[Axes, str]:
     axes.set(xlim=(-0.5, size - 0.5), ylim=(size - 0.5, -0.5), frame_on=False)
     axes.set(xlabel="the label", ylabel="the judge said")
     named = names if size <= _MOST_NAMED else []
-    slant = {"rotation": 50, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
-    axes.set_xticks(range(len(named)), named, **slant)
+    axes.set_xticks(range(len(named)), named)
+    if is_slanted:
+        axes.set_xticks(range(len(named)), named, rotation=50, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(named)), named)
     each = (f"Labelled {names[x]} and judged {names[y]}: {round(count, 1):,g}." for x, y, count in cells)
     return axes, f"Confusion matrix of {judge}. {' '.join(each)}"
