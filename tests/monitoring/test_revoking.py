@@ -71,9 +71,9 @@ def test_audit_labels_void_nothing_until_the_alarm_rings(workspace, draw, label,
     assert codes() == []
 
 
-def test_only_new_traffic_brings_a_revoked_judge_back(workspace, write, draw, label, codes):
+def test_only_new_traffic_brings_a_revoked_judge_back(workspace, write, cli, draw, label, codes):
     label(draw(13), "no")
-    certify("marker", gold="mine")
+    assert "the gate stays closed" in cli("certify", "marker", "--gold", "mine").text
     assert codes() == ["revoked"]
     write("judges/renamed.yaml", MARKER_JUDGE)
     assert codes("renamed") == ["revoked"]

@@ -5,7 +5,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from voirdire.calibrate.audits import Audits
 from voirdire.calibrate.certificate import Certificate, certificate_path
+from voirdire.calibrate.draws import stored_draws
 from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.calibrate.sequential.claims import Bet, Walk
@@ -16,6 +18,7 @@ from voirdire.cli.usage import print_usage
 from voirdire.evaluate.question.words import question_option
 from voirdire.evaluate.suite import suite_that_lists
 from voirdire.goldsets.card import read_card
+from voirdire.goldsets.loading import load_gold
 from voirdire.llm.usage import Usage
 from voirdire.reports.wording import money
 from voirdire.stats.sequential import log_evidence_path
@@ -44,12 +47,23 @@ def print_certificates(
         if at:
             say()
         _print_question(of_question, workspace)
+    if revoked := [each.judge for each in ranked if _is_revoked(each, workspace)]:
+        say(f"Audits have revoked {', '.join(revoked)} on this gold set, so the gate stays closed.")
+        next_step = "voirdire status"
     if new_suite:
         say(f"Wrote {new_suite.relative_to(workspace.root)}, a suite in which a certified judge scores.")
     elif next_step is None:
         _print_how_to_list([best for best, *_ in by_question], workspace)
     still_open = (each for each in by_question if each[0].decision != "certified")
     suggest_next(next_step or _next_step(next(still_open, by_question[0]), workspace))
+
+
+def _is_revoked(certificate: Certificate, workspace: Workspace) -> bool:
+    question, name = certificate.question, certificate.gold.name
+    if name not in workspace.definitions("gold set") or not stored_draws(workspace, question):
+        return False
+    audits = Audits(load_gold(name, workspace=workspace), question, load_policy(workspace), workspace)
+    return audits.of(certificate.judge, certificate.fingerprint).state == "revoked"
 
 
 def _print_how_to_list(best: Sequence[Certificate], workspace: Workspace) -> None:
