@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 Words = frozenset[str]
 
@@ -33,6 +34,12 @@ class Separation:
 
 
 def separate(first: Sequence[Words], second: Sequence[Words]) -> Separation:
+    # At this size more threads only wait for each other, which took four times the CPU.
+    with threadpool_limits(1, "blas"):
+        return _cross_validated(first, second)
+
+
+def _cross_validated(first: Sequence[Words], second: Sequence[Words]) -> Separation:
     features = _tf_idf([*first, *second])
     similarity = (features @ features.T).astype(float)
     is_second = np.arange(len(features)) >= len(first)
