@@ -103,6 +103,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # By default, the collector goes over the imported modules again and again.
     replace_what_cannot_be_printed()
     try:
         build_app()(prog_name="voirdire")

@@ -1,4 +1,3 @@
-import gc
 from dataclasses import asdict
 from typing import Annotated
 
@@ -30,8 +29,6 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Score conversations with a suite. Only a certified judge, or else a check, scores resolution."""
-    gc.set_threshold(50_000)  # By default, the collector goes over the imported modules again and again.
-
     from voirdire.cli.run_view import print_run
     from voirdire.cli.usage import print_estimate
     from voirdire.evaluate.runner import RunStoppedError, run
