@@ -35,6 +35,7 @@ CREATE TABLE conversations (
 )
 """
 _ROWS_PER_WRITE = 500
+_PAGE_BYTES = 32_768  # A page of the usual size holds one transcript, and is half empty.
 
 Row = tuple[int, str, bytes, bytes]
 
@@ -132,7 +133,9 @@ class RunWriter:
         self._draft = folder / f"{uuid.uuid4().hex}.draft"
         self._lock = FileLock(self._draft.with_suffix(".lock"), thread_local=False)
         self._lock.acquire()
-        self._database = open_database(self._draft, schema=_SCHEMA, version=FORMAT_VERSION)
+        self._database = open_database(
+            self._draft, schema=_SCHEMA, version=FORMAT_VERSION, page_bytes=_PAGE_BYTES
+        )
         self._database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         self._rows: list[Row] = []
 
