@@ -1,16 +1,13 @@
 """The JSON that a model is asked for, and which object in a reply is its answer."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from voirdire.encoding import encode
 from voirdire.llm.failures import BadReplyError
 from voirdire.llm.replies import Found, find_objects, is_quoted, states
-
-if TYPE_CHECKING:
-    from jsonschema.protocols import Validator
 
 Schema = Mapping[str, Any]
 
@@ -44,11 +41,8 @@ class ReplySchema:
         return {name: value for name, value in vars(self).items() if name != "_validators"}
 
     @cached_property
-    def _validators(self) -> dict[str, "Validator"]:
-        from jsonschema import Draft202012Validator
-
-        # One for each property is three times as fast as one for the object.
-        return {name: Draft202012Validator(schema) for name, schema in self.properties.items()}
+    def _validators(self) -> dict[str, Callable[[Any], bool]]:
+        return {name: _validator(schema) for name, schema in self.properties.items()}
 
     def read(self, text: str, shown: str = "") -> dict[str, Any]:
         """The answer in `text`, a reply about `shown`. Where there is doubt what is meant, there is none."""
@@ -78,6 +72,8 @@ class ReplySchema:
     def _agreed(self, objects: list[Found]) -> dict[str, Any] | None:
         """The last, if the others differ from it only in free text, or in optional values, which then go."""
         answer = dict(objects[-1].value)
+        if len(objects) == 1:
+            return answer
         for name, schema in self.properties.items():
             is_free_text = schema.get("type") == "string" and "enum" not in schema
             given = [found.value[name] for found in objects if name in found.value]
@@ -99,14 +95,23 @@ class ReplySchema:
 
     def _checked(self, found: dict[str, Any]) -> dict[str, Any]:
         checked = {}
-        for name, validator in self._validators.items():
+        for name, is_valid in self._validators.items():
             value = found.get(name)
-            if name in found and (validator.is_valid(value) or validator.is_valid(value := _folded(value))):
+            if name in found and (is_valid(value) or is_valid(value := _folded(value))):
                 checked[name] = value
             elif name not in self.optional:
                 raise ValueError(f"has no valid '{name}'")
         encode(checked)  # Half of a surrogate pair could not be stored.
         return checked
+
+
+def _validator(schema: Schema) -> Callable[[Any], bool]:
+    """Most properties are text, free or from a list, and jsonschema takes twenty times as long to say so."""
+    if schema.get("type") == "string" and schema.keys() <= {"type", "enum"}:
+        return lambda value: isinstance(value, str) and ("enum" not in schema or value in schema["enum"])
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(schema).is_valid
 
 
 def _folded(value: Any) -> Any:
