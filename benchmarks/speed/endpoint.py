@@ -82,9 +82,9 @@ def _message(request: dict, transcript: str) -> dict:
         arguments = json.dumps({"reasons": resolved["reason"], "choice": resolved["verdict"]})
         function = {"name": request["tools"][0]["function"]["name"], "arguments": arguments}
         return {"role": "assistant", "tool_calls": [{"id": "call", "type": "function", "function": function}]}
-    keys = request["response_format"]["json_schema"]["schema"]["properties"]
+    keys = request.get("response_format", {}).get("json_schema", {}).get("schema", {}).get("properties", {})
     goal = {"goal_turn": TURNS if passes(number) else None}
-    if "score" in keys:  # DeepEval
+    if not any(key.endswith("verdict") for key in keys):  # DeepEval
         reply = {"reason": resolved["reason"], "score": 10 * passes(number)}
     elif "verdict" in keys:
         reply = resolved | goal

@@ -108,7 +108,7 @@ class Lab:
         logs = workload.write_conversations(self.folder / "gold.jsonl", 300, "g")
         for question in asked:
             self.import_gold("gold", 300, "--logs", logs, question=question)
-            self.command("certify", judge, "--gold", "gold", "--question", question)
+        self.command("certify", judge, "--gold", "gold")
         take_requests(url)
 
     def run_gated(self, count: int, *options: object) -> Measured:
