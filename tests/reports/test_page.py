@@ -212,7 +212,7 @@ def test_every_chart_has_a_text_alternative_and_legible_text(demo, open_page, wi
     for subject in (
         "floor",
         "evidence",
-        "base rate",
+        "share that is truly",
         "first failing",
         "Retention",
         "by release",

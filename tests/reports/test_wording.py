@@ -41,7 +41,7 @@ def test_many_unscored_conversations_are_marked(gated, run, says):
 
 
 @pytest.mark.parametrize(
-    ("source", "words"), [("environment", "by construction"), ("model", "model-labelled")]
+    ("source", "words"), [("environment", "made by a program (by construction)"), ("model", "model-labelled")]
 )
 def test_labels_that_no_person_made_are_marked(gated, run, says, write, source, words):
     write("calibrate/policy.yaml", f"label_sources: [{source}]")

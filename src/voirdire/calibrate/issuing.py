@@ -177,13 +177,13 @@ def _warnings(
     if (attempt := evidence.attempt.number) > 1:
         allowed = f"{100 / evidence.attempt.threshold(policy):.2g}%"
         yield (
-            f"The test labels have had {evidence.looks} looks. This is attempt {attempt} since a judge "
+            f"The test labels have been used {evidence.looks} times. This is attempt {attempt} since a judge "
             f"was last certified on them, so its chance of passing by luck is held to {allowed}."
         )
     if answers.left_out:
         yield f"{name} or its author has learned from {answers.left_out:,} items, which were left out."
     elif evidence.used_dev and evidence.split != "test":
-        yield f"{name} was fitted, tuned or picked on dev, which flatters it there."
+        yield f"{name} was fitted, tuned or picked on dev, so it seems better there than it is."
     if examination.selective and list(answers.thresholds) == [0.0]:
         yield f"{name} gives no range of confidences on dev, so --selective has nothing to select."
     if not gold.random:

@@ -120,7 +120,7 @@ def _shortfall(counts: Counts, judges: int, attempt: int, looks: int, policy: Po
     if attempt > 1:
         causes.append(f"this is attempt {attempt}")
     if looks > 1 and (attempt > 1 or policy.correct_for_looks):
-        causes.append(f"the test split has had {looks} looks")
+        causes.append(f"the test labels have been used {looks} times")
     corrected = f"once corrected: {', and '.join(causes)}"
     return Reason("bound", f"{start}, but its bound misses the floor {floor:g} {corrected}.")
 

@@ -17,7 +17,11 @@ from voirdire.stats.bounds import Proportion
 
 __all__ = ["SOURCE_WORDS", "Decision", "Evidence", "Rung", "Status", "decide", "noise_warning"]
 
-SOURCE_WORDS = {"human": "made by people", "model": "model-labelled", "environment": "by construction"}
+SOURCE_WORDS = {
+    "human": "made by people",
+    "model": "model-labelled",
+    "environment": "made by a program (by construction)",
+}
 
 
 class Evidence(Struct, frozen=True):
@@ -127,4 +131,4 @@ def noise_warning(evidence: Evidence, policy: Policy) -> str | None:
     if alpha is None or alpha >= policy.agreement_floor:
         return None
     shown = below(alpha, policy.agreement_floor)
-    return f"The gold is noisy: its raters' alpha {shown} is under {policy.agreement_floor:g}."
+    return f"The labels are noisy: the raters' agreement (alpha) {shown} is under {policy.agreement_floor:g}."

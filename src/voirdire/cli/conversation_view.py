@@ -1,10 +1,11 @@
 """Print a conversation with its verdicts."""
 
+import shlex
 from itertools import groupby
 
 from msgspec import structs
 
-from voirdire.cli.output import heading, print_json, say
+from voirdire.cli.output import heading, print_json, say, suggest_next
 from voirdire.conversations.caveats import describe
 from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.plain import to_record
@@ -34,6 +35,9 @@ def print_conversation(found: ScoredConversation, *, json: bool) -> None:
     for remark in remarks[None]:
         say(f"! {remark}")
     _print_turns(conversation, scored, remarks)
+    suggest_next(
+        "voirdire status" if release is None else f"voirdire report --release {shlex.quote(release)}"
+    )
 
 
 def _print_turns(conversation: Conversation, scored: Scored, remarks: dict[int | None, list[str]]) -> None:

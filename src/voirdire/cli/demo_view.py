@@ -14,8 +14,8 @@ from voirdire.evaluate.summary import RunSummary
 
 _SHOP = (
     "An example shop's support bot held {conversations:,} simulated conversations. They are labelled until "
-    "the evidence says stop: by construction, from the shop's database, which this demo's policy accepts. "
-    "The judges are heuristics: nothing here calls a model."
+    "there is enough evidence. The labels are by construction: they come from the shop's database and not "
+    "from people, which this demo's policy accepts. The judges are heuristics: nothing here calls a model."
 )
 _GOLD = (
     "The gold set {gold} has real conversations, labelled by people. One judge is a heuristic, and the "
@@ -40,7 +40,7 @@ def print_demo(demo: Demo, *, json: bool) -> None:
 
     _print_examination("1. A judge that trusts polite closing words", demo.careless)
     _print_fallback(demo.fallback)
-    what = "asks a tool for evidence" if is_shop else "learnt from the dev split"
+    what = "asks a tool for evidence" if is_shop else "learned from the dev split"
     _print_examination(f"3. A judge that {what}", demo.sound)
     _print_releases(demo, truth="database" if is_shop else "labels")
     if demo.second:

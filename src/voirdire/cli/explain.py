@@ -20,9 +20,7 @@ _ITEMS_NAMED = 6
 def command(
     judge: Annotated[str, Argument(help="The judge.")],
     gold: options.Gold,
-    split: Annotated[
-        Literal["dev", "test", "all"], Option(help="Any but dev counts as a look at test.")
-    ] = "dev",
+    split: Annotated[Literal["dev", "test", "all"], Option(help="Any but dev uses up test labels.")] = "dev",
     question: options.Question = None,
     by: Annotated[
         list[str] | None,

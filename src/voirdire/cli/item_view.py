@@ -7,6 +7,7 @@ cannot be left out of a later certificate without flattering it.
 import shlex
 from itertools import groupby
 
+from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.cli.conversation_view import print_message
 from voirdire.cli.output import heading, print_json, say, suggest_next
 from voirdire.conversations.plain import to_record
@@ -49,6 +50,6 @@ def _print_label(label: Settled, votes: list[Vote]) -> None:
             "unsure" if vote.given is None else str(vote.given),
             f"at turn {vote.at_turn}" if vote.at_turn else "",
             "as adjudicator" if vote.adjudication else "",
-            {"model": "model-labelled", "environment": "by construction"}.get(vote.source, ""),
+            "" if vote.source == "human" else SOURCE_WORDS[vote.source],
         ]
         say(f"{vote.rater or 'A rater'}: {', '.join(filter(None, facts))}. {vote.note}".strip(), indent=2)

@@ -60,7 +60,7 @@ def command(
         if group_size > 1:
             say("Each of those labels comes from a group of its own.", indent=2)
         say()
-        say("A sample of fixed size, looked at once:", indent=2)
+        say("A fixed sample, certified once it is all labelled:", indent=2)
         rows = [
             (f"{p.precision:g}", f"{p.verdicts:,}", f"{p.test_labels:,}", f"{p.labels:,}")
             for p in result.to_certify

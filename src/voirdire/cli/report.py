@@ -23,7 +23,7 @@ def command(
     ] = False,
     json: options.Json = False,
 ) -> None:
-    """Write a release's calibration report as HTML, Markdown, JSON and JUnit XML."""
+    """Write a release's report as HTML, Markdown, JSON and JUnit XML."""
     from voirdire.reports import headlines, wording
     from voirdire.reports.cautions import cautions
     from voirdire.reports.history import report_folder

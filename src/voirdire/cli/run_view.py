@@ -132,10 +132,8 @@ def _print_scorers(result: QuestionResult) -> None:
 
 def _print_turns(turns: Turns) -> None:
     heading("Turns")
-    say(
-        f"Mean turn score: {turns.mean_score.as_percent()}. High is {turns.good_turn_score:.0%} or more.",
-        indent=2,
-    )
+    good = f"Good replies score {turns.good_turn_score:.0%} or more."
+    say(f"Mean turn score: {turns.mean_score.as_percent()}. {good}", indent=2)
     rates = [(c, Proportion.of(c.passed, c.passed + c.failed).value) for c in turns.criteria]
     passing = ", ".join(f"{c.name} {'no verdict' if rate is None else f'{rate:.1%}'}" for c, rate in rates)
     say(f"Turns that pass: {passing}.", indent=2)

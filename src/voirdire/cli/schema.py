@@ -1,10 +1,11 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 from voirdire.cli import options
-from voirdire.cli.output import print_json, say, table
+from voirdire.cli.output import print_json, say, suggest_next, table
 
 
 def command(
@@ -19,4 +20,5 @@ def command(
         print_json(written)
         return
     table(["schema", "describes"], written.items(), left=2)
-    say("\nWith --json, this is the value for the setting yaml.schemas of the YAML language server.")
+    say("\nTo use them, set your editor's yaml.schemas to what the next command prints.")
+    suggest_next(shlex.join(["voirdire", "schema", str(folder), "--json"]))

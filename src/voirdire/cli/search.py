@@ -28,7 +28,7 @@ def command(
     question: options.Question = None,
     train: Annotated[bool, Option(help="Also try a judge that is fitted on dev.")] = True,
     examples: Annotated[bool, Option(help="Also try LLM judges with examples from their mistakes.")] = True,
-    certify: Annotated[bool, Option(help="Certify the result, which is a look at the test split.")] = True,
+    certify: Annotated[bool, Option(help="Certify the result, which counts as an attempt.")] = True,
     concurrency: options.Concurrency = DEFAULT_CONCURRENCY,
     budget: options.Budget = None,
     json: options.Json = False,
@@ -93,7 +93,7 @@ def _print(result: "Search") -> None:
     ]
     table(["candidate", "precision", "recall", "kappa", "chance", "per 1,000"], rows)
     chosen = result.candidates[0]
-    say(f"\nWrote the first as judges/{result.path.name}. It was picked for these figures, which flatter it.")
+    say(f"\nWrote the first as judges/{result.path.name}. Expect less of it on test than on dev.")
     if chosen.sent_on:
         say(f"Its first member sends {chosen.sent_on:.1%} of conversations on.")
     if not result.worth_an_attempt:

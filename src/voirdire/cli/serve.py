@@ -1,3 +1,4 @@
+import shlex
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,8 +63,10 @@ def command(
         on_start=lambda service: _announce(service, json=json),
         **asdict(reading),
     )
-    if plan:
-        (print_json if json else _print_plan)(plan)
+    if plan and json:
+        print_json(plan)
+    elif plan:
+        _print_plan(plan, suite)
 
 
 def _announce(service: "Service", *, json: bool) -> None:
@@ -79,11 +82,11 @@ def _announce(service: "Service", *, json: bool) -> None:
         say(f"Serving the suite '{service.suite.name}' at {service.url}", style="bold")
         for name, gate in gates.items():
             for ruling in gate.rulings:
-                standing = "admitted." if ruling.admitted else " ".join(ruling.reasons)
+                standing = "may score." if ruling.admitted else " ".join(ruling.reasons)
                 say(f"{ruling.judge}{'' if name == RESOLVED else f', for {name}'}: {standing}", indent=2)
             if gate.judges and not gate.admitted:
                 subject = "resolution" if name == RESOLVED else f"'{name}'"
-                say(f"No judge is admitted, so only checks score {subject}.", indent=2)
+                say(f"No judge may score, so only checks score {subject}.", indent=2)
         say("Results are at /report, /v1/summary and /metrics. Ctrl-C stops it.")
         suggest_next(
             f"export OTEL_EXPORTER_OTLP_ENDPOINT={service.url} OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"
@@ -91,13 +94,13 @@ def _announce(service: "Service", *, json: bool) -> None:
     sys.stdout.flush()
 
 
-def _print_plan(plan: "SamplingPlan") -> None:
+def _print_plan(plan: "SamplingPlan", suite: str) -> None:
     def points(margin: float | None) -> str:
         return "none" if margin is None else f"±{100 * margin:.1f}"
 
     say(f"Nothing was called. Of {plan.conversations:,} conversations, {plan.eligible:,} pass the filter.")
     if plan.judge is None:
-        say("No judge is admitted, so checks would score resolution on all of them for nothing.")
+        say("No judge may score resolution, so checks would score it, at no cost.")
     budget = plan.daily_budget
     rows = [
         (
@@ -117,3 +120,4 @@ def _print_plan(plan: "SamplingPlan") -> None:
         "The last two columns are 95% margins in points, at their widest. "
         "Set the rate in the suite, under online.resolution.sample."
     )
+    suggest_next(f"voirdire serve --suite {shlex.quote(suite)}")

@@ -11,7 +11,7 @@ def command(
         str | None, Option(metavar="TAG", help="By default, the latest release that has it.")
     ] = None,
     suite: Annotated[
-        str | None, Option("--suite", metavar="NAME", help="Where the release was run with several.")
+        str | None, Option("--suite", metavar="NAME", help="If the release has several suites.")
     ] = None,
     served: Annotated[
         str | None, Option(metavar="SUITE", help="Look in the traffic that this suite's service has stored.")

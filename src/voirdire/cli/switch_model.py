@@ -33,8 +33,7 @@ def command(
     for warning in switch.warnings:
         say(warning)
     if dry_run:
-        print_estimate(switch.usage, json=False)
-        suggest_next(join(["voirdire", "switch-model", old, new]))
+        print_estimate(switch.usage, json=False, next_step=join(["voirdire", "switch-model", old, new]))
         return
     for certificate in switch.certificates:
         heading(f"{certificate.judge}: {certificate.decision}")

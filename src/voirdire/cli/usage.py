@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from voirdire.cli.output import heading, print_json, say, table
+from voirdire.cli.output import heading, print_json, say, suggest_next, table
 from voirdire.llm.usage import DryRun, Usage
 from voirdire.reports.wording import money
 
@@ -13,14 +13,18 @@ def print_usage(usage: Mapping[str, Usage]) -> None:
         _print_table(usage)
 
 
-def print_estimate(usage: Mapping[str, Usage], *, json: bool) -> None:
+def print_estimate(
+    usage: Mapping[str, Usage], *, json: bool, next_step: str = "the same command, without --dry-run"
+) -> None:
     if json:
         print_json(DryRun.of(usage))
-    elif usage:
+        return
+    if usage:
         say("Nothing was called or stored. Without retries, this would take about:")
         _print_table(usage)
     else:
         say("Nothing was called or stored. This would make no model call.")
+    suggest_next(next_step)
 
 
 def _print_table(usage: Mapping[str, Usage]) -> None:

@@ -185,7 +185,7 @@ def _warnings(traffic: Traffic, rules: Rules, tallied: int) -> Iterator[str]:
             f"{100 * online.resolution.sample:g}% of {among}."
         )
     if rules.suite.turn_judges and (online.turns.sample < 1 or online.turns.when):
-        yield "Turn scores and the four cells rest on the sample that the rule for turns chose."
+        yield "Turn scores, and the counts of good and poor replies, rest on the online.turns sample."
     if waiting := traffic.waiting:
         yield f"{waiting:,} conversations, mostly the latest, still wait for judges and are left out."
     if outdated := traffic.outdated:

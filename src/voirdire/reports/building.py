@@ -138,7 +138,7 @@ def _passed_over(release: str, runs: Sequence[RunSummary], workspace: Workspace)
         if any(each.series == run.series and each.finished_at > run.finished_at for each in stored):
             yield (
                 f"A later run of the suite '{run.suite}' stopped early or had an outage. This report shows"
-                f" the sound one of {run.finished_at:%Y-%m-%d %H:%M} UTC."
+                f" the complete one of {run.finished_at:%Y-%m-%d %H:%M} UTC."
             )
 
 

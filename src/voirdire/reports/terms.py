@@ -19,7 +19,7 @@ TERMS = {
         " it must beat giving the same answer every time."
     ),
     "Raters' score": "The mean score of one rater against the others. A judge can hardly do better.",
-    "Alt-test": "The share of raters whom the judge is shown to be no worse than. One half passes.",
+    "Alt-test": "The share of raters whom the judge is shown to be no worse than. It needs half of them.",
     "Advantage probability": "How often the judge is at least as close to the other raters as a rater is.",
     "Followed position": "The share of pairs whose winner changed when they were shown in the other order.",
     "Threshold": "The score at which its verdict turns.",

@@ -206,9 +206,8 @@ def _measured(claim: Claim) -> str:
 
 def _given_up(bet: Bet) -> Reason:
     if bet.claim.role == "guard":
-        shown = (
-            f"After {len(bet.claim.scores):,} it is not shown to beat always answering {bet.claim.answer}."
-        )
+        labels = f"{len(bet.claim.scores):,} labels"
+        shown = f"After {labels}, it is not shown to beat always answering {bet.claim.answer}."
         return Reason("constant", f"Not worth more labels. {shown}")
     unlikely = f"{_measured(bet.claim)}, and is unlikely to be shown above {bet.floor:.3g}"
     return Reason("given_up", f"Not worth more labels. {unlikely}.")

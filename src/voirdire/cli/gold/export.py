@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -5,7 +6,7 @@ from typer import Option
 
 from voirdire.cli import options
 from voirdire.cli.gold import Name
-from voirdire.cli.output import print_json, say
+from voirdire.cli.output import print_json, say, suggest_next
 
 
 def command(
@@ -26,3 +27,4 @@ def command(
         print_json(exported)
     else:
         say(f"Wrote {exported.votes:,} votes on {exported.items:,} items to {exported.path}.")
+        suggest_next(f"voirdire gold show {shlex.quote(name)}")

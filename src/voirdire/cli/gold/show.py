@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _ROWS_SHOWN = 10
 _ANSWERS_ACROSS = 5
-_SOURCES = {"human": "by people", "model": "model-labelled", "environment": "by construction"}
+_SOURCES = {"human": "by people", "model": "model-labelled", "environment": "by a program (by construction)"}
 _SELECTIONS = {"random": "at random", "unknown": "in an unknown way", "purposive": "on purpose"}
 _COEFFICIENTS = {
     "krippendorff_alpha": "Krippendorff's alpha",

@@ -74,7 +74,8 @@ def base_rate(judge: Examined, examination: Examination) -> tuple[Axes, str]:
         }
         return precision_at(share, **rates) or 0
 
-    axes = drawing.rate_canvas(f"share that is truly {class_names(examination)[0]}", "precision", height=250)
+    truly = f"share that is truly {class_names(examination)[0]}"
+    axes = drawing.rate_canvas(truly, "precision", height=250)
     shares = [(step / 50) ** 2 for step in range(1, 51)]  # Closer together where the curve is steep.
     axes.plot(shares, [at(share) for share in shares], color=ACCENT)
     axes.axhline(examination.floor, color=INK, linestyle="--", linewidth=1.1, label="floor")
@@ -83,8 +84,8 @@ def base_rate(judge: Examined, examination: Examination) -> tuple[Axes, str]:
     axes.set_xlim(0, 1)
     drawing.as_percent(axes.xaxis)
     drawing.legend(axes)
-    holds = f"It reaches the floor from a base rate of {judge.lowest_base_rate or 0:.0%}."
-    return axes, f"Precision of {judge.judge} against the base rate. {holds}"
+    holds = f"It reaches the floor while that share is {judge.lowest_base_rate or 0:.0%} or more."
+    return axes, f"Precision of {judge.judge} against the {truly}. {holds}"
 
 
 @chart
