@@ -15,6 +15,7 @@ from voirdire.goldsets.model import GoldSet, Item, Label, Recording, Split
 from voirdire.judges.base import Context, Judge, ask, overall
 from voirdire.judges.functions import FunctionName
 from voirdire.judges.kinds import load_judge
+from voirdire.judges.lining_up import verdicts_at
 from voirdire.judges.recorded import Recorded
 from voirdire.judges.scores import Thresholded
 from voirdire.progress import progress_bar
@@ -23,7 +24,6 @@ from voirdire.verdicts import RESOLVED, Verdict
 from voirdire.workspace import Workspace
 
 _ERRORS_IN_AN_OUTAGE = 10
-_TURN_NOT_JUDGED = Verdict("abstain", "The judge gave no verdict on this turn.")
 
 
 class Judged(Struct, frozen=True, gc=False):
@@ -213,9 +213,5 @@ def outage(cause: str) -> StoppedError:
 
 
 def verdict_on(turn: int | None, verdicts: Sequence[Verdict]) -> Verdict:
-    if turn is None:
-        return overall(verdicts)
-    for verdict in verdicts:
-        if verdict.turn == turn or (verdict.turn is None and verdict.outcome == "error"):
-            return verdict
-    return _TURN_NOT_JUDGED
+    """On one turn, or with None on the whole conversation."""
+    return overall(verdicts) if turn is None else verdicts_at([turn], verdicts)[0]
