@@ -18,7 +18,7 @@ import voirdire
 from support.endpoint import Endpoint, failure, verdict
 from support.three_questions import talks, three_certified_questions
 from support.worlds import MARKER_JUDGE, TICKET_CHECK, cases, logs, store, suite
-from voirdire.evaluate.cluster import desk, worker
+from voirdire.evaluate.cluster import shared_state, worker
 from voirdire.evaluate.runner import RunStoppedError
 from voirdire.evaluate.store import stored_runs
 
@@ -181,7 +181,7 @@ def test_workers_stop_calling_when_the_command_is_killed(endpoint, cluster, sche
             wait_until(lambda: len(endpoint.requests) == 4)
         finally:
             process.kill()
-    wait_until(lambda: not desk._desks)
+    wait_until(lambda: not shared_state._state_by_run)
     killed.set()
     wait_until(lambda: not any(cluster.run(lambda dask_worker: len(dask_worker.active_keys)).values()))
     assert len(endpoint.requests) == 4

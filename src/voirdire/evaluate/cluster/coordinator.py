@@ -14,7 +14,7 @@ import dask
 from distributed import Client, KilledWorker, LocalCluster
 
 from voirdire.errors import InputError, StoppedError, VoirdireError
-from voirdire.evaluate.cluster.desk import Link, lost_scheduler, open_desk, open_link
+from voirdire.evaluate.cluster.shared_state import Link, lost_scheduler, open_link, open_shared_state
 from voirdire.evaluate.cluster.worker import Orders, Task, carry_out, check_fitness, compute
 from voirdire.llm.client import ModelClient
 
@@ -128,7 +128,7 @@ async def open_cluster(orders: Orders, scheduler: str | None, workers: int | Non
         with _cluster_errors():
             client.run_on_scheduler(check_fitness, orders)
             client.run_on_scheduler(
-                open_desk, orders.run, orders.workspace, orders.concurrency, orders.budget
+                open_shared_state, orders.run, orders.workspace, orders.concurrency, orders.budget
             )
         async with (
             open_link(orders.run, address, client.connection_args) as link,

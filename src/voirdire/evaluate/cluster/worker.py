@@ -16,7 +16,7 @@ from distributed import get_worker
 
 from voirdire.encoding import encode
 from voirdire.errors import InputError, VoirdireError
-from voirdire.evaluate.cluster.desk import open_link
+from voirdire.evaluate.cluster.shared_state import open_link
 from voirdire.llm.client import ModelClient
 from voirdire.workspace import Workspace
 

@@ -20,8 +20,8 @@ from voirdire.llm.shared import Local
 from voirdire.llm.usage import Usage
 from voirdire.workspace import Workspace
 
-_HANDLER = "voirdire_desk"
-_desks: dict[str, "_Desk"] = {}
+_HANDLER = "voirdire_shared_state"
+_state_by_run: dict[str, "_SharedState"] = {}
 
 
 def lost_scheduler() -> StoppedError:
@@ -30,7 +30,7 @@ def lost_scheduler() -> StoppedError:
     )
 
 
-class _Desk(Local):
+class _SharedState(Local):
     def __init__(self, workspace: Workspace, concurrency: int, budget: float | None) -> None:
         super().__init__(workspace, concurrency, budget)
         self.links: set[Comm] = set()
@@ -44,35 +44,35 @@ class _Desk(Local):
         return ticket
 
 
-def open_desk(
+def open_shared_state(
     run: str, workspace: Workspace, concurrency: int, budget: float | None, dask_scheduler: Scheduler
 ) -> None:
-    """Runs on the scheduler. The desk closes with its first link, so a dead coordinator spends no more."""
-    _desks[run] = _Desk(workspace, concurrency, budget)
+    """Runs on the scheduler. It ends with its first link, so a dead coordinator spends no more."""
+    _state_by_run[run] = _SharedState(workspace, concurrency, budget)
     dask_scheduler.handlers[_HANDLER] = _serve
 
 
 async def _serve(comm: Comm, run: str) -> Status:
-    if desk := _desks.get(run):
-        is_first = not desk.links
-        desk.links.add(comm)
+    if state := _state_by_run.get(run):
+        is_first = not state.links
+        state.links.add(comm)
         try:
-            await _Visit(desk, comm).serve()
+            await _SchedulerEnd(state, comm).serve()
         finally:
-            desk.links.remove(comm)
+            state.links.remove(comm)
             if is_first:
-                for link in _desks.pop(run).links:
+                for link in _state_by_run.pop(run).links:
                     link.abort()
-                desk.cache.close()
+                state.cache.close()
     comm.abort()
     return Status.dont_reply
 
 
-class _Visit:
+class _SchedulerEnd:
     """The scheduler's end of one link."""
 
-    def __init__(self, desk: _Desk, comm: Comm) -> None:
-        self._desk = desk
+    def __init__(self, state: _SharedState, comm: Comm) -> None:
+        self._state = state
         self._comm = comm
         self._reserved: dict[int, float] = {}
         self._answers = _sender(comm)
@@ -90,7 +90,7 @@ class _Visit:
                 task.cancel()
             # The calls of a worker that died may be billed, so they count as spent.
             for ticket, reserve in self._reserved.items():
-                await self._desk.release(ticket, reserve, False)
+                await self._state.release(ticket, reserve, False)
 
     async def _answer(self, number: int | None, method: str, arguments: tuple[Any, ...]) -> None:
         try:
@@ -103,22 +103,22 @@ class _Visit:
     async def _do(self, method: str, arguments: tuple[Any, ...]) -> object:
         match method:
             case "acquire":
-                ticket = await self._desk.acquire(*arguments)
+                ticket = await self._state.acquire(*arguments)
                 self._reserved[ticket] = arguments[0]
                 return ticket
             case "release":
                 del self._reserved[arguments[0]]
-                await self._desk.release(*arguments)
+                await self._state.release(*arguments)
             case "get":
-                return await self._desk.get(*arguments)
+                return await self._state.get(*arguments)
             case "put":
-                await self._desk.put(*arguments)
+                await self._state.put(*arguments)
             case "count":
-                self._desk.count(*arguments)
+                self._state.count(*arguments)
             case "halt":
-                self._desk.halted = True
+                self._state.halted = True
             case "usage":
-                return self._desk.usage
+                return self._state.usage
         return None
 
 
