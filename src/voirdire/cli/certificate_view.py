@@ -162,7 +162,7 @@ def _print_queues(certificate: Certificate, walk: Walk) -> None:
         )
         for bet in certificate.bets()
     ]
-    table(["queue", "of pool", "labels", "floor", "evidence", "by label"], rows)
+    table(["queue", "of pool", "labels", "floor", "evidence", "so far"], rows)
 
 
 def _sparkline(bet: Bet) -> str:
@@ -179,7 +179,7 @@ def _measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     yield from scale_view.measures(c.on_scale) if c.on_scale else _yes_or_no_measures(c)
     yield "abstained, errors", f"{c.abstained}, {c.errors}"
     if c.lowest_base_rate is not None:
-        yield "floor holds from a base rate of", f"{c.lowest_base_rate:.0%}"
+        yield f"true '{c.certified_class}' rate needed for the floor", f"{c.lowest_base_rate:.0%}"
     if c.gold.split != "dev":
         yield "attempt", str(c.evidence.attempt.number)
     yield from _optional_measures(certificate)
@@ -191,7 +191,7 @@ def _yes_or_no_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     yield "precision", metrics.precision.as_decimal()
     yield "  one-sided lower bound", _decimal(c.precision_bound)
     if c.evidence.looks > 1 and not c.evidence.walk:
-        yield f"  the same after {c.evidence.looks} looks", _decimal(c.precision_bound_for_looks)
+        yield f"  allowing for {c.evidence.looks} uses of the labels", _decimal(c.precision_bound_for_looks)
     if c.undecided:
         yield f"  with {c.undecided:,} undecided against it", _decimal(c.precision_with_undecided)
     yield "recall", metrics.recall.as_decimal()
@@ -220,7 +220,7 @@ def _optional_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
             yield "  with no answer as no failure", location.exact_lenient.as_decimal()
         yield "within one turn", location.within_one.as_decimal()
         if location.mean_lateness is not None:
-            yield "mean lateness, in turns", f"{location.mean_lateness:+.2f}"
+            yield "turns late, on average", f"{location.mean_lateness:+.2f}"
     if certificate.usage:
         yield "cost per 1,000 conversations", money(certificate.cost_per_1000)
     for stage, answered in certificate.stages.items():
