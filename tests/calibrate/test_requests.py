@@ -37,6 +37,14 @@ def test_a_better_release_on_the_same_requests_is_no_shift():
     assert shift(GOLD, traffic(300, DELIVERY, "It is sorted.", "Wonderful, thanks!")).state == "none"
 
 
+def test_what_users_think_of_the_reply_to_a_short_request_is_no_shift():
+    def release(prefix, *later):
+        return [chat(f"Refund order {n}.", *later, id=f"{prefix}{n}") for n in range(100)]
+
+    good, bad = release("a", "Done.", "Wonderful, thanks!"), release("b", "No.", "That is useless.")
+    assert shift(good, bad).state == "none"
+
+
 def test_the_request_after_a_greeting_counts():
     assert opening_request(chat("Hi there", "Hello!", "My parcel\nis late", "Oh.", "Bye")) == (
         "Hi there My parcel is late"

@@ -15,7 +15,6 @@ from voirdire.conversations.model import Conversation
 SAMPLE_SIZE = 500
 
 _MOST_CHARACTERS = 600
-_FEWEST_WORDS_IN_A_REQUEST = 6
 _BUCKETS = 256
 _LEAST_DISTANCE = 1.0
 _STANDARD_ERRORS = 5
@@ -25,12 +24,28 @@ _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]|\b[^\W\d_\u0e00-\
 _CODE = re.compile(r"(?<![\w-])[\w-]*\d[\w-]*", re.ASCII)
 _MONTHS = "january february march april may june july august september october november december"
 _DATES = frozenset(name[:length] for name in _MONTHS.split() for length in (3, 9))
+_GREETINGS = """hi hello helo hey heya hiya howdy yo sup greetings good morning afternoon evening day dear
+    there again all team sir madam bot ai assistant agent support anyone anybody someone here how are is it
+    s going doing up what i m am d me my you u can could would will need like want have got a an some
+    something with to for quick question help assist assistance please pls thanks thank ok okay yes oh um so
+    well excuse sorry today start hola buenos buenas días dias tardes bonjour bonsoir salut hallo guten tag
+    morgen ciao buongiorno olá oi bom boa dia tarde hej hei hoi cześć merhaba привет здравствуйте مرحبا
+    namaste 你好 您好 在吗 こんにちは こんばんは 안녕하세요 สวัสดีครับค่ะ"""
+_INTRODUCTION = re.compile(r"\b(my name is|this is|i am|i'?m) \w+\W*$", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4 * SAMPLE_SIZE)  # Each question of a suite compares the same requests.
 def words_of(text: str) -> frozenset[str]:
     """Without codes, numbers and months, which change from week to week while the requests stay the same."""
     return frozenset(_WORD.findall(_CODE.sub(" ", text).casefold())) - _DATES
+
+
+_WORDS_OF_GREETINGS = words_of(_GREETINGS)
+
+
+def _is_greeting(text: str) -> bool:
+    """Being short is not enough: after "Cancel my order" comes what the user thinks of the reply."""
+    return words_of(_INTRODUCTION.sub("", text)) <= _WORDS_OF_GREETINGS
 
 
 def opening_request(conversation: Conversation) -> str:
@@ -40,8 +55,7 @@ def opening_request(conversation: Conversation) -> str:
     """
     said = (message.text[:_MOST_CHARACTERS] for message in conversation.messages if message.role == "user")
     first = next(said, "")
-    is_greeting = len(first.split()) < _FEWEST_WORDS_IN_A_REQUEST > len(words_of(first))
-    return " ".join(f"{first} {next(said, '') if is_greeting else ''}".split())
+    return " ".join(f"{first} {next(said, '') if _is_greeting(first) else ''}".split())
 
 
 class RequestSample:
