@@ -360,3 +360,18 @@ def test_the_dev_items_that_a_judge_was_picked_on_never_enter_its_queues(workspa
     card.write_text(card.read_text().replace("dev_share: 0.3", "dev_share: 0"))
     assert certify().outcomes
     assert not certify().outcomes.keys() & on_dev.keys()
+
+
+@pytest.mark.parametrize("rater", [(), ("--rater", "bob")])
+@pytest.mark.parametrize(("looked", "decision"), [(True, "rejected"), (False, "certified")])
+def test_an_import_that_changes_counted_votes_helps_no_judge(workspace, write, cli, rater, looked, decision):
+    draw(workspace, GOOD, size=150, overlap=0)
+    truth = {each.conversation.id: each.resolved for each in GOOD}
+    asked = voirdire.load_gold("mine").items
+    for name, says in (("wrong", lambda id: False), ("right", truth.get)):
+        write(f"{name}.csv", "\n".join(["id,label", *(f"{id},{says(id)}" for id in asked)]))
+    cli("gold", "import", "wrong.csv", "--name", "mine", *rater)
+    if looked:
+        assert certify().decision == "rejected"
+    said = cli("gold", "import", "right.csv", "--name", "mine", "--replace", *rater).text
+    assert (certify().decision, "worse" in said) == (decision, looked)

@@ -1,8 +1,8 @@
-"""When each answer was saved on the labelling page, and which votes it replaced."""
+"""When each answer was saved on the labelling page or imported to a pool, and which votes it replaced."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from voirdire.goldsets.model import Label, Vote
 from voirdire.workspace.files import decode_stored, file_name
 
 FORMAT_VERSION = 1
+IMPORTS = "gold import"
+"""In place of a person's name."""
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -44,23 +46,55 @@ class Changes:
     def __init__(self, local: LocalSet, question: str) -> None:
         files = sorted(local.card_file.with_name("history").glob("*.jsonl"))
         events = (event for file in files for event in _read(file) if event.after_evidence)
-        self._earliest: dict[tuple[str, int | None], dict[object, Vote]] = defaultdict(dict)
+        self._earliest: dict[tuple[str, int | None], dict[object, list[Vote]]] = defaultdict(dict)
         for event in sorted(events, key=lambda event: event.at):
             for vote in (vote for vote in event.replaced if vote.question == question):
-                self._earliest[vote.item, vote.turn].setdefault(vote.ballot, vote)
+                self._earliest[vote.item, vote.turn].setdefault(
+                    vote.ballot, [each for each in event.replaced if each.ballot == vote.ballot]
+                )
 
     def versions(self, label: Label) -> list[Label]:
         """`label`, and if it was changed, also with the deciding votes that it had before."""
         if not (earlier := self._earliest.get((label.item.id, label.turn))):
             return [label]
-        rated = [earlier.get(vote.ballot, vote) if vote.rater else vote for vote in label.votes]
-        deciding = [vote for vote in earlier.values() if vote.adjudication][:1] or rated
+        cast = [vote for votes in earlier.values() for vote in votes]
+        rated = [*cast, *(vote for vote in label.votes if vote.ballot not in earlier)]
+        deciding = [vote for vote in cast if vote.adjudication][:1] or rated
         return [label, replace(label, deciding=tuple(v.given for v in deciding if v.given is not None))]
 
 
+def events_of_import(local: LocalSet, before: Sequence[Vote], after: Sequence[Vote]) -> list[Event]:
+    """One for each item whose votes differ. A note or a rater's name is no change of the answer."""
+    old, new = (_by_item(votes) for votes in (before, after))
+    imported_at = {event.item: event.at for event in history_of(local, IMPORTS)}
+    # Another checkout may have shown the evidence, and then it has left a certificate.
+    certificates = (local.workspace.certificates / file_name(local.card_file.parent.name)).glob("*/*.json")
+    shown_elsewhere = not _evidence_file(local).exists() and any(certificates)
+    events = []
+    for item in (item for item in new if _answers(new[item]) != _answers(old[item])):
+        changed = {vote.ballot for vote in old[item] if vote not in new[item]}
+        replaced = tuple(vote for vote in old[item] if vote.ballot in changed)
+        shown = item not in imported_at or shown_elsewhere or evidence_shown_since(local, imported_at[item])
+        events.append(
+            Event(FORMAT_VERSION, datetime.now(UTC), item, False, replaced, bool(replaced) and shown)
+        )
+    return events
+
+
+def _by_item(votes: Sequence[Vote]) -> defaultdict[str, list[Vote]]:
+    found = defaultdict(list)
+    for vote in votes:
+        found[vote.item].append(vote)
+    return found
+
+
+def _answers(votes: Sequence[Vote]) -> Counter[object]:
+    return Counter((vote.question, vote.turn, vote.adjudication, vote.given) for vote in votes)
+
+
 @contextmanager
-def recording(local: LocalSet, rater: str, event: Event) -> Iterator[None]:
-    """Write `event` before the block changes the votes, and take it back if the block fails."""
+def recording(local: LocalSet, rater: str, *events: Event) -> Iterator[None]:
+    """Write `events` before the block changes the votes, and take them back if the block fails."""
     path = _file(local, rater)
     path.parent.mkdir(exist_ok=True)
     with path.open("a+b", buffering=0) as file:
@@ -68,9 +102,9 @@ def recording(local: LocalSet, rater: str, event: Event) -> Iterator[None]:
         whole_lines = file.read().rfind(b"\n") + 1
         try:
             file.truncate(whole_lines)
-            line = encode(event) + b"\n"
-            while line:
-                line = line[file.write(line) :]
+            lines = b"".join(encode(event) + b"\n" for event in events)
+            while lines:
+                lines = lines[file.write(lines) :]
             os.fsync(file.fileno())
             yield
         except BaseException:

@@ -151,6 +151,11 @@ def _taken_for(column: LabelColumn) -> str:
 def _doubts(
     layout: Layout, votes: list[Vote], recordings: list[Recording], changes: Changes
 ) -> Iterator[str]:
+    if changes.changed_after_evidence:
+        yield (
+            f"{changes.changed_after_evidence} items changed after a judge's evidence was shown. Towards a "
+            "certificate each counts as the worse of its two labels, so that looking again helps no judge."
+        )
     if changes.beside_unnamed:
         yield f"{changes.beside_unnamed} items have named and unnamed votes, counted as different people's."
     if layout.extras["rater"] and 0 < (unnamed := sum(vote.rater is None for vote in votes)) < len(votes):

@@ -2,15 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 
 from msgspec import Struct
 from msgspec.structs import replace as with_fields
 
 from voirdire.errors import InputError
+from voirdire.goldsets import history
 from voirdire.goldsets.card import Card, QuestionCard
 from voirdire.goldsets.loading import questions_of
 from voirdire.goldsets.local import LocalSet
 from voirdire.goldsets.model import Item, Recording, Vote
+from voirdire.goldsets.pool import has_pool
 from voirdire.scales.yes_no import YES_NO
 from voirdire.verdicts import Verdict
 from voirdire.workspace import WorkspaceLike
@@ -30,6 +33,8 @@ class Changes(Struct):
     """Targets that now have a stored and a new vote of which just one names its rater."""
     unknown_selection: int = 0
     """Of the items given, those of which it is not known how they were chosen."""
+    changed_after_evidence: int = 0
+    """Items of a pool whose votes were replaced after a judge's evidence may have been seen."""
 
 
 def store_gold(
@@ -72,13 +77,16 @@ def store_gold(
                 cause = f"'{vote.question}' is labelled by {level}, and a vote on '{vote.item}' is not."
                 raise InputError(cause, "Give these labels a name of their own with --question.")
         all_recordings = _merge_recordings(local.recordings(), recordings, replace=replace)
-        local.write(
-            items=all_items.values(),
-            votes=all_votes,
-            recordings=all_recordings or None,
-            card=card,
-            questions=all_questions,
-        )
+        events = history.events_of_import(local, stored_votes, all_votes) if has_pool(local) else []
+        changes.changed_after_evidence = sum(event.after_evidence for event in events)
+        with history.recording(local, history.IMPORTS, *events) if events else nullcontext():
+            local.write(
+                items=all_items.values(),
+                votes=all_votes,
+                recordings=all_recordings or None,
+                card=card,
+                questions=all_questions,
+            )
     return changes
 
 

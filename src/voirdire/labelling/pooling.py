@@ -15,6 +15,7 @@ from voirdire.calibrate.sequential.labelling import PoolLabelling
 from voirdire.concurrency import run_blocking
 from voirdire.errors import InputError
 from voirdire.goldsets.card import FORMAT_VERSION, Card, QuestionCard
+from voirdire.goldsets.history import note_evidence_shown
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import GoldSet, Item, natural_group
@@ -137,6 +138,7 @@ class PoolRequest:
         added = run_blocking(_queue_for(judging, size, models))
         write_sheets(sheets, self.local, self.question)
         sampled = self._sampled(judging, added)
+        note_evidence_shown(self.local)
         progress = [each for each in labelling.progress(self.gold) if each.judge in judging.usage]
         spent = size and size <= sampled.drawn - len(added) and any(each.labels_left for each in progress)
         warnings = [
