@@ -4,6 +4,7 @@ import zlib
 import pytest
 
 from support.endpoint import Endpoint, verdict
+from support.three_questions import answer_both, talks, three_certified_questions
 from support.worlds import cases, store, suite
 from voirdire import certify, load_gold, run
 from voirdire.calibrate.canary import canary_alarm
@@ -75,3 +76,15 @@ def test_a_run_that_makes_no_new_call_skips_it(endpoint, canary, write):
         made = run(iter(conversations), suite="s")
         assert (list(made.conversations()), len(endpoint.requests)) == (conversations, calls)
         assert made.resolution.scored_by == {"llm": len(conversations)}
+
+
+@pytest.mark.slow
+def test_a_judges_questions_share_its_calls_and_its_alarm(write):
+    with three_certified_questions(write) as server:
+        write("calibrate/policy.yaml", "canary_items: 20")
+        server.requests.clear()
+        run(talks(1, "a"), suite="s")
+        assert len(server.requests) < 30
+        server.decide = lambda request: answer_both(request) | {"policy_verdict": "yes"}
+        found = run(talks(1, "b"), suite="s").questions
+    assert [found[name].gate[0].objections for name in found] == [["model_changed"], ["model_changed"], []]

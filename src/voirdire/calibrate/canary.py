@@ -1,15 +1,16 @@
 """Ask a few gold items again before a run, to notice a model that changed under the same name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from voirdire.calibrate.certificate import Certificate, outcome_key
 from voirdire.calibrate.gate import Objection
 from voirdire.calibrate.measuring import Judged, measure
 from voirdire.calibrate.policy import Policy
+from voirdire.conversations.model import Conversation
 from voirdire.encoding import hash_fraction
 from voirdire.goldsets.model import GoldSet
-from voirdire.judges.base import Context, Judge
+from voirdire.judges.base import Context, Judge, Wrapper, ask
 from voirdire.llm.client import ModelClient
 from voirdire.stats.repeatability import Changes
 from voirdire.verdicts import Verdict
@@ -29,6 +30,23 @@ def changed_model(verdict: Verdict, certificate: Certificate) -> Objection | Non
     return None
 
 
+class SharedAnswers(Wrapper):
+    """Keeps a judge's fresh answers, so that the canaries of its several questions pay for each once."""
+
+    def __init__(self, inner: Judge) -> None:
+        super().__init__(inner)
+        self._given: dict[tuple[str, str, int], Sequence[Verdict]] = {}
+
+    def describe(self) -> Mapping[str, object]:
+        return self.inner.describe()
+
+    async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
+        key = (conversation.id, conversation.transcript_digest(), context.repeat)
+        if key not in self._given:
+            self._given[key] = await ask(self.inner, conversation, context)
+        return self._given[key]
+
+
 async def canary_alarm(
     judge: Judge, certificate: Certificate, gold: GoldSet, policy: Policy, models: ModelClient
 ) -> Objection | None:
@@ -36,7 +54,10 @@ async def canary_alarm(
 
     It asks in rounds, and a first round in which nothing changed is the last.
     """
-    ask_afresh = partial(measure, judge, context=Context(models, cached=False), question=certificate.question)
+    ask_afresh, ask_again = (
+        partial(measure, judge, context=Context(models, repeat, cached=False), question=certificate.question)
+        for repeat in (0, 1)
+    )
     changes, noise = Changes(), certificate.evidence.probes.get("flip")
     for before in _rounds(_certified_answers(certificate, gold), policy.canary_items):
         after = await ask_afresh([each.label for each in before])
@@ -49,7 +70,7 @@ async def canary_alarm(
         moved = [(old, new) for old, new in pairs if old.verdict.given != new.verdict.given]
         changes.asked += len(pairs)
         changes.changed += len(moved)
-        for (old, new), third in zip(moved, await ask_afresh([old.label for old, _ in moved]), strict=True):
+        for (old, new), third in zip(moved, await ask_again([old.label for old, _ in moved]), strict=True):
             if third.verdict.outcome != "error":
                 changes.lasting += third.verdict.given == new.verdict.given
                 changes.reverted += third.verdict.given == old.verdict.given
@@ -67,7 +88,8 @@ def _certified_answers(certificate: Certificate, gold: GoldSet) -> list[Judged]:
     for label in gold.labels(certificate.question):
         if (verdict := certificate.verdict_on(label.item.id, label.turn)).outcome != "error":
             key = outcome_key(label.item.id, label.turn)
-            answers[hash_fraction(key, purpose="canary")] = Judged(label, verdict)
+            place = tuple(hash_fraction(each, purpose="canary") for each in (label.item.id, key))
+            answers[place] = Judged(label, verdict)
     return list({answers[at].label.item.id: answers[at] for at in sorted(answers)}.values())
 
 

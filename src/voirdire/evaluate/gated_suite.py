@@ -7,6 +7,8 @@ from typing import Self
 
 from msgspec import structs
 
+from voirdire.calibrate.canary import SharedAnswers
+from voirdire.calibrate.canary_memory import remember
 from voirdire.calibrate.gate import Objection, Ruling, rule_on_stored
 from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.errors import InputError, suggest
@@ -73,9 +75,21 @@ class GatedSuite:
         return any(judge.calls_model for judge in self.with_models_only().judges)
 
     async def after_canary(self, models: ModelClient) -> Self:
-        gates = {
-            name: await gate.after_canary(models, self.workspace) for name, gate in self.questions.items()
-        }
+        """Bars each judge in turn that fails the canary. One model answers all of a judge's questions."""
+        gates, asked = dict(self.questions), set()
+        shared = cache(SharedAnswers)
+        while waiting := [
+            (gate.admitted.judge, gate)
+            for gate in gates.values()
+            if gate.admitted and gate.has_canary and (gate.admitted.judge, gate.name) not in asked
+        ]:
+            judge, gate = waiting[0]
+            asked.add((judge, gate.name))
+            alarm = await gate.canary_alarm(shared(judge), models)
+            for each in list(gates.values()) if alarm else [gate]:
+                if each.admitted and each.admitted.judge is judge and each.admitted.ruling.certificate:
+                    remember(alarm, each.admitted.ruling.certificate, self.workspace)
+                    gates[each.name] = each.barring(judge.name, alarm) if alarm else each
         return replace(self, questions=gates)
 
 

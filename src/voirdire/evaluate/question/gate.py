@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 from msgspec import structs
 
 from voirdire.calibrate.canary import canary_alarm
-from voirdire.calibrate.canary_memory import remember
 from voirdire.calibrate.gate import Objection, Ruling
 from voirdire.calibrate.policy import Policy
 from voirdire.conversations.model import Conversation
@@ -18,7 +17,6 @@ from voirdire.judges.base import Context, Judge, ask, overall
 from voirdire.llm.client import ModelClient
 from voirdire.questions import Question
 from voirdire.verdicts import Verdict
-from voirdire.workspace import Workspace
 
 
 class Admitted(NamedTuple):
@@ -96,18 +94,14 @@ class QuestionGate:
     def has_canary(self) -> bool:
         """Only a judge that calls out, or may, can change while its fingerprint stays the same."""
         judge = self.admitted.judge if self.admitted else None
-        return bool(self.policy.canary_items and judge and judge.may_cost)
+        return bool(self.policy.canary_items and judge and judge.may_cost and not judge.is_check)
 
-    async def after_canary(self, models: ModelClient, workspace: Workspace) -> Self:
-        """Bars each judge in turn that fails the canary, if the policy has one."""
-        if not (self.has_canary and self.gold and self.admitted):
-            return self
-        judge, certificate = self.admitted.judge, self.admitted.ruling.certificate
-        if judge.is_check or certificate is None:
-            return self
-        alarm = await canary_alarm(judge, certificate, self.gold, self.policy, models)
-        remember(alarm, certificate, workspace)
-        return await self.barring(judge.name, alarm).after_canary(models, workspace) if alarm else self
+    async def canary_alarm(self, judge: Judge, models: ModelClient) -> Objection | None:
+        """`judge` answers for the one that is admitted."""
+        certificate = self.admitted.ruling.certificate if self.admitted else None
+        if not (self.has_canary and self.gold and certificate):
+            return None
+        return await canary_alarm(judge, certificate, self.gold, self.policy, models)
 
 
 class _OnEachTurn(Judge):
