@@ -7,7 +7,6 @@ from typer import Argument, Option
 from voirdire.cli import options
 from voirdire.cli.output import heading, print_json, say, suggest_next, table
 from voirdire.concurrency import DEFAULT_CONCURRENCY
-from voirdire.verdicts import RESOLVED
 
 if TYPE_CHECKING:
     from voirdire.improve.aligning.result import Alignment, Change
@@ -107,25 +106,27 @@ def _conclusion(result: "Alignment") -> str:
 
 def align_command(judge: str, gold: str, question: str) -> str | None:
     """For another command's last line. None if the judge has no prompt to improve."""
+    from voirdire.evaluate.question.words import question_option
     from voirdire.workspace import Workspace
     from voirdire.workspace.definitions import YamlFile
 
     path = Workspace.at().definitions("judge").get(judge)
     if path is None or YamlFile(path).data.get("kind") != "llm":
         return None
-    about = [] if question == RESOLVED else ["--question", question]
-    return shlex.join(["voirdire", "align", judge, "--gold", gold, "--name", f"{judge}-aligned", *about])
+    words = [judge, "--gold", gold, "--name", f"{judge}-aligned"]
+    return f"voirdire align {shlex.join(words)}{question_option(question)}"
 
 
 def _next_step(result: "Alignment") -> str:
+    from voirdire.evaluate.question.words import question_option
     from voirdire.improve.forecasting import WORTH_AN_ATTEMPT
 
     judge, standing = result.original, result.before
     if result.gained and result.judge and result.after:
         judge, standing = result.judge, result.after
-    about = [] if result.question == RESOLVED else ["--question", result.question]
+    about = question_option(result.question)
     is_untried = result.gained or not result.rounds
     if is_untried and standing.chance < WORTH_AN_ATTEMPT <= standing.chance_with_more_labels:
-        return shlex.join(["voirdire", "gold", "sample", "LOGS", "--name", "NEW", "--for", judge, *about])
+        return shlex.join(["voirdire", "gold", "sample", "LOGS", "--name", "NEW", "--for", judge]) + about
     step = "certify" if is_untried and standing.chance >= WORTH_AN_ATTEMPT else "explain"
-    return shlex.join(["voirdire", step, judge, "--gold", result.gold, *about])
+    return shlex.join(["voirdire", step, judge, "--gold", result.gold]) + about

@@ -8,7 +8,6 @@ from voirdire.cli import options
 from voirdire.cli.align import align_command
 from voirdire.cli.output import heading, print_json, say, suggest_next, table
 from voirdire.concurrency import DEFAULT_CONCURRENCY
-from voirdire.verdicts import RESOLVED
 
 if TYPE_CHECKING:
     from voirdire.improve.explaining import Explanation, Mistake
@@ -57,6 +56,8 @@ def command(
 
 
 def _print(result: "Explanation", limit: int, transcripts: int) -> None:
+    from voirdire.evaluate.question.words import question_option
+
     say(f"{result.judge} on {result.gold}, split {result.split}: {result.labels:,} labels.")
     say(f"Precision {result.precision.as_decimal()}, recall {result.recall.as_decimal()}.")
     if result.abstained or result.errors:
@@ -86,8 +87,9 @@ def _print(result: "Explanation", limit: int, transcripts: int) -> None:
         heading("Notes")
     for warning in result.warnings:
         say(warning, indent=2)
-    about = [] if result.question == RESOLVED else ["--question", result.question]
-    search = shlex.join(["voirdire", "search", result.judge, "--gold", result.gold, *about])
+    search = shlex.join(["voirdire", "search", result.judge, "--gold", result.gold]) + question_option(
+        result.question
+    )
     is_wrong = result.false_positives or result.false_negatives
     suggest_next((is_wrong and align_command(result.judge, result.gold, result.question)) or search)
 

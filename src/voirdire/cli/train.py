@@ -8,7 +8,6 @@ from voirdire.cli.output import heading, print_json, say, suggest_next, table, w
 from voirdire.cli.read_options import with_read_options
 from voirdire.concurrency import DEFAULT_CONCURRENCY
 from voirdire.conversations.options import ReadOptions
-from voirdire.verdicts import RESOLVED
 
 if TYPE_CHECKING:
     from voirdire.improve.training import Training
@@ -36,6 +35,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Fit a judge that calls no model, to a gold set's dev split or to a certified judge's verdicts."""
+    from voirdire.evaluate.question.words import question_option
     from voirdire.improve.training import train
 
     result = train(
@@ -56,8 +56,8 @@ def command(
         print_json(result)
         return
     _print(result)
-    about = [] if result.question == RESOLVED else ["--question", result.question]
-    suggest_next(shlex.join(["voirdire", *_next_step(result), "--gold", gold, *about]))
+    words = [*_next_step(result), "--gold", gold]
+    suggest_next(f"voirdire {shlex.join(words)}{question_option(result.question)}")
 
 
 def _next_step(result: "Training") -> list[str]:
