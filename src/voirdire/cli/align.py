@@ -55,7 +55,7 @@ def _print(result: "Alignment") -> None:
     from voirdire.cli.usage import print_usage
 
     say(
-        f"{result.written_by} had {result.rounds} round{'s' * (result.rounds != 1)} to improve "
+        f"{result.written_by} had {result.rounds} round{'' if result.rounds == 1 else 's'} to improve "
         f"{result.original}, from {result.learned_from:,} dev labels of {result.gold}."
     )
     if result.diff:
@@ -100,7 +100,7 @@ def _conclusion(result: "Alignment") -> str:
         return (
             f"Nothing was gained: the prompt in {wrote} did better only on the labels that it learned from."
         )
-    luck = ", though with so few labels that may be luck" * result.may_be_luck
+    luck = ", though with so few labels that may be luck" if result.may_be_luck else ""
     return f"Wrote {wrote}. It does better than {result.original}{luck}."
 
 

@@ -75,7 +75,7 @@ def command(
 def _print_modes(found: "Discovery") -> None:
     say(f"Release {found.release}: {found.failures:,} of {found.judged:,} fail on '{found.question}'.")
     for mode in found.modes:
-        heading(f"{mode.number}. {mode.name}{' (model-made name)' * mode.model_made}")
+        heading(f"{mode.number}. {mode.name}{' (model-made name)' if mode.model_made else ''}")
         _print_mode(mode, found)
     if found.modes:
         say(f"\nUnexplained: {found.unexplained:,} of the {found.failures:,} failures.")

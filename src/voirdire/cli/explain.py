@@ -67,7 +67,8 @@ def _print(result: "Explanation", limit: int, transcripts: int) -> None:
         heading("Mistakes with like reasons")
     for group in result.like_reasons[:limit]:
         say(f"{len(group.items):,} false '{group.verdict}', such as: {_brief(group.reason)}", indent=2)
-        say(", ".join(group.items[:_ITEMS_NAMED]) + ", ..." * (len(group.items) > _ITEMS_NAMED), indent=4)
+        named = ", ".join(group.items[:_ITEMS_NAMED])
+        say(f"{named}, ..." if len(group.items) > _ITEMS_NAMED else named, indent=4)
     _print_mistakes(result.certified_class, result.false_positives, limit, transcripts)
     _print_mistakes(other, result.false_negatives, limit, transcripts)
     if any(mistake.transcript for mistake in (*result.false_positives, *result.false_negatives)):
@@ -96,7 +97,7 @@ def _print(result: "Explanation", limit: int, transcripts: int) -> None:
 
 def _brief(text: str) -> str:
     line = " ".join(text.split())
-    return line[:_LONGEST_REASON] + "..." * (len(line) > _LONGEST_REASON)
+    return f"{line[:_LONGEST_REASON]}..." if len(line) > _LONGEST_REASON else line
 
 
 def _print_mistakes(verdict: str, mistakes: Sequence["Mistake"], limit: int, transcripts: int) -> None:

@@ -70,7 +70,7 @@ def _show_example(conversation: "Conversation") -> None:
     heading(f"The first conversation: {conversation.id}")
     for message in conversation.messages[:_MESSAGES_SHOWN]:
         calls = "".join(f"[calls {call.name}] " for call in message.tool_calls)
-        text = " ".join(f"{calls}{'[failed] ' * message.is_error}{message.shown[:1000]}".split())
+        text = " ".join(f"{calls}{'[failed] ' if message.is_error else ''}{message.shown[:1000]}".split())
         cut = text if len(text) <= _CHARACTERS_SHOWN else f"{text[: _CHARACTERS_SHOWN - 3]}..."
         say(f"{message.role:<10} {cut}", indent=2)
     if (more := len(conversation.messages) - _MESSAGES_SHOWN) > 0:

@@ -173,13 +173,8 @@ def next_step(summary: RunSummary) -> str:
     for result in summary.gated:
         if any("revoked" in entry.objections for entry in result.gate) and result.judge is None:
             return "voirdire status"
-        if (
-            result.gate
-            and result.judge is None
-            and result.gold
-            and result.gold_digest
-            and not result.had_outage
-        ):
+        none_admitted = result.gate and result.judge is None and not result.had_outage
+        if none_admitted and result.gold and result.gold_digest:
             return certify_command([entry.judge for entry in result.gate], result.gold, result.question)
         if result.needs_labels and summary.kind == "logs":
             return audit_command(summary.suite, summary.release, result.question, for_rate=True)

@@ -37,7 +37,8 @@ class Message(Struct, frozen=True, omit_defaults=True, gc=False):
         text = with_letters(self.text) if self.role == "tool" else self.text
         if not self.attachments:
             return text
-        return " ".join([text] * bool(text) + [f"[attachment: {name}]" for name in self.attachments])
+        placeholders = " ".join(f"[attachment: {name}]" for name in self.attachments)
+        return f"{text} {placeholders}" if text else placeholders
 
 
 class ToolUse(Struct, frozen=True):

@@ -101,7 +101,7 @@ def _by_length(judged: Sequence[Judged]) -> Splitter:
 def _tools(judged: Judged) -> list[str]:
     messages = _conversation(judged).messages
     names = sorted({call.name for message in messages for call in message.tool_calls}) or ["(none)"]
-    return names + ["(one failed)"] * any(message.is_error for message in messages)
+    return [*names, "(one failed)"] if any(message.is_error for message in messages) else names
 
 
 def _by_field(field: str) -> Splitter:

@@ -136,7 +136,9 @@ class Condition(Definition):
         written = yaml.safe_dump(
             self.describe(), default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
         ).strip()[1:-1]
-        return f"This does not hold: {written[:_LONGEST_CLAUSE]}{'...' * (len(written) > _LONGEST_CLAUSE)}"
+        if len(written) > _LONGEST_CLAUSE:
+            written = f"{written[:_LONGEST_CLAUSE]}..."
+        return f"This does not hold: {written}"
 
     def _data_tests(self) -> Iterator[Test]:
         if self.tool is not None:

@@ -47,7 +47,7 @@ def terms_of(conversation: Conversation) -> list[str]:
     for message in conversation.messages:
         texts = {"call": " ".join(f"{c.name} {encode(c.arguments).decode()}" for c in message.tool_calls)}
         if message.role != "system":
-            texts[message.role] = f"{message.tool or ''} {'error ' * message.is_error}{message.text}"
+            texts[message.role] = f"{message.tool or ''} {'error ' if message.is_error else ''}{message.text}"
         for speaker, text in texts.items():
             if words := _WORD.findall(_NUMBER.sub("9", text.casefold())):
                 latest[speaker] = [f"{speaker}: {term}" for term in (*words, *map(" ".join, pairwise(words)))]

@@ -112,7 +112,8 @@ def overview(
     traffic = counter.traffic(window, spans)
     sample = gated.definition.online.resolution.sample if rules.is_sampled else 1.0
     notices = [*_warnings(traffic, rules, tallier.tally.conversations)]
-    notices += [without_messages(silent, traces)] * (0 < silent < traces)
+    if 0 < silent < traces:
+        notices.append(without_messages(silent, traces))
     warnings: list[str | Notice] = [
         *(Notice("served", text) for text in notices),
         *warnings_about(traffic.caveats),

@@ -14,10 +14,9 @@ _WITHOUT_AN_ANSWER = {"abstain": "abstained", "error": "failed with an error"}
 def opinions(scored: Scored) -> Iterator[str]:
     """On each question about the whole conversation: the verdict that counts, then those that do not."""
     for question, answer in scored.all_answers():
-        is_asked = (
-            question != RESOLVED or not scored.questions or answer.judge or answer.check or answer.advisory
-        )
-        if answer.turn is None and is_asked:
+        has_verdict = answer.judge or answer.check or answer.advisory
+        only_others_asked = question == RESOLVED and scored.questions and not has_verdict
+        if answer.turn is None and not only_others_asked:
             yield from _opinions(question, answer)
 
 
@@ -57,8 +56,8 @@ def remarks_by_turn(scored: Scored) -> defaultdict[int | None, list[str]]:
     for question, answer in scored.all_answers():
         if answer.turn is not None and (said := answer.said) and said.verdict.outcome in ("fail", "value"):
             value = said.verdict.value
-            remark = (
-                f"{f'fails {question}' if value is None else f'{question}: {value}'}. {said.verdict.reason}"
-            )
-            remarks[answer.turn] += [remark] * (remark not in remarks[answer.turn])
+            finding = f"fails {question}" if value is None else f"{question}: {value}"
+            remark = f"{finding}. {said.verdict.reason}"
+            if remark not in remarks[answer.turn]:
+                remarks[answer.turn].append(remark)
     return remarks

@@ -128,8 +128,9 @@ def read_message(role: Role, entry: Json, caveats: list[str]) -> list[Message]:
     text = content.text
     if role == "user" and "<" in text and (results := tagged_results(text)):
         return [Message("tool", result) for result in results]
-    is_said = text or content.attachments or type(value) is not list
-    return [*content.results, *[Message(role, text, attachments=tuple(content.attachments))] * bool(is_said)]
+    if text or content.attachments or type(value) is not list:
+        return [*content.results, Message(role, text, attachments=tuple(content.attachments))]
+    return list(content.results)
 
 
 def _other_content(entry: Json) -> list[str]:
@@ -191,9 +192,9 @@ def _reply(entry: Json, content: Content, caveats: list[str], *, is_blank: bool)
     text = said(content.texts)
     if not calls and first(entry, "finish_reason", "stop_reason", "finishReason") in _FINISHED_FOR_A_TOOL:
         text, calls = calls_in_text(text, expected=True)
-    return [Message("assistant", text, calls, attachments=attachments)] * bool(
-        text or calls or attachments or is_blank
-    )
+    if text or calls or attachments or is_blank:
+        return [Message("assistant", text, calls, attachments=attachments)]
+    return []
 
 
 def _results(entry: Json, value: Any, caveats: list[str]) -> list[Message]:

@@ -51,7 +51,8 @@ def read_logged_entries(listed: Iterable[Any], caveats: list[str]) -> list[Messa
             _extend(messages, _read_logged_entry(entry, messages, caveats))
         except InputError:
             speaker = entries.speaker_of(entry)
-            caveats += [unknown(f"the role '{speaker[:40]}'" if speaker else "no role")] * bool(value)
+            if value:
+                caveats.append(unknown(f"the role '{speaker[:40]}'" if speaker else "no role"))
     kept: list[Message] = []
     for message in messages:
         if message.role != "assistant" or message.text.strip() or message.attachments:

@@ -181,7 +181,8 @@ def _is_under_another_name(tool: Span, uses: list[_Use], caveats: list[str]) -> 
     is_wrapper = (
         any(use.span and use.span.parent == tool.id for use in nearby) or tool.name == "(merged tools)"
     )
-    caveats += [REPEATED_TOOL] * is_wrapper
+    if is_wrapper:
+        caveats.append(REPEATED_TOOL)
     return is_wrapper
 
 

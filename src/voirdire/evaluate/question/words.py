@@ -63,7 +63,8 @@ def certify_command(judges: Sequence[str], gold: str, question: str) -> str:
 def audit_command(suite: str, release: str | None, question: str, *, for_rate: bool) -> str:
     """With no release, on the traffic that the suite served."""
     source = ["--served", suite] if release is None else ["--release", release, "--suite", suite]
-    return f"voirdire audit {shlex.join(source)}{question_option(question)}{' --for-rate' * for_rate}"
+    command = f"voirdire audit {shlex.join(source)}{question_option(question)}"
+    return f"{command} --for-rate" if for_rate else command
 
 
 def scorers(result: QuestionResult) -> list[Scorer]:
