@@ -88,9 +88,8 @@ def _print(result: "Explanation", limit: int, transcripts: int) -> None:
         heading("Notes")
     for warning in result.warnings:
         say(warning, indent=2)
-    search = shlex.join(["voirdire", "search", result.judge, "--gold", result.gold]) + question_option(
-        result.question
-    )
+    words = [result.judge, "--gold", result.gold]
+    search = f"voirdire search {shlex.join(words)}{question_option(result.question)}"
     is_wrong = result.false_positives or result.false_negatives
     suggest_next((is_wrong and align_command(result.judge, result.gold, result.question)) or search)
 

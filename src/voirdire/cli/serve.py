@@ -98,18 +98,21 @@ def _print_plan(plan: "SamplingPlan", suite: str) -> None:
     def points(margin: float | None) -> str:
         return "none" if margin is None else f"±{100 * margin:.1f}"
 
+    def price(cost: float | None) -> str:
+        if cost is None:
+            return "unknown"
+        is_over = plan.daily_budget is not None and cost > plan.daily_budget
+        return f"over budget: ${cost:,.2f}" if is_over else f"${cost:,.2f}"
+
     say(f"Nothing was called. Of {plan.conversations:,} conversations, {plan.eligible:,} pass the filter.")
     if plan.judge is None:
         say("No judge may score resolution, so checks would score it, at no cost.")
-    budget = plan.daily_budget
     rows = [
         (
-            f"{100 * choice.sample:g}%{' (now)' * (choice.sample == plan.sample)}",
+            f"{100 * choice.sample:g}%{' (now)' if choice.sample == plan.sample else ''}",
             f"{choice.conversations:,}",
             f"{choice.calls:,}",
-            "unknown"
-            if choice.cost is None
-            else f"{'over budget: ' * (budget is not None and choice.cost > budget)}${choice.cost:,.2f}",
+            price(choice.cost),
             points(choice.raw_margin),
             points(choice.corrected_margin),
         )
