@@ -163,9 +163,6 @@ class LocalSet:
     def write_items(self, items: Iterable[Item]) -> None:
         self.write(items=items)
 
-    def write_votes(self, votes: Iterable[Vote]) -> None:
-        self.write(votes=votes)
-
     def write_queue(self, queue: Iterable[Assignment]) -> None:
         self.write(queue=queue)
 
