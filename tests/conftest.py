@@ -1,4 +1,7 @@
+import contextlib
+import doctest
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -6,6 +9,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+import voirdire
 from voirdire.cli.app import build_app
 from voirdire.workspace import Workspace
 
@@ -43,6 +47,22 @@ def workspace(tmp_path, monkeypatch):
     (tmp_path / "judges").mkdir()
     monkeypatch.chdir(tmp_path)
     return Workspace.at(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def made_demo(tmp_path_factory):
+    """Made once, by the example in `run_demo`'s docstring."""
+    names = {"voirdire": voirdire}
+    with contextlib.chdir(tmp_path_factory.mktemp("made")):
+        exec(doctest.script_from_examples(voirdire.run_demo.__doc__), names)
+    return names["folder"]
+
+
+@pytest.fixture
+def demo_workspace(made_demo, tmp_path, monkeypatch):
+    """A copy of the demo's workspace, which is also the current folder."""
+    monkeypatch.chdir(folder := shutil.copytree(made_demo, tmp_path / "demo"))
+    return folder
 
 
 @pytest.fixture

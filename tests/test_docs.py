@@ -3,12 +3,10 @@
 import re
 import runpy
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 from typer.main import get_command
-from typer.testing import CliRunner
 
 from voirdire.calibrate.policy import Policy
 from voirdire.cli.app import build_app
@@ -35,7 +33,7 @@ def pages_with(language):
     )
 
 
-@pytest.mark.parametrize("name", ["docs/cli.md", "tests/surface.txt"])
+@pytest.mark.parametrize("name", ["docs/cli.md", "docs/reference.md", "tests/surface.txt"])
 def test_what_is_generated_is_current(name):
     make = runpy.run_path(str(ROOT / "scripts" / "update-reference"))["GENERATED"][name]
     assert (ROOT / name).read_text() == make(), "Run scripts/update-reference. Nothing may be taken away."
@@ -60,18 +58,8 @@ def test_commands_parse(page):
         command.make_context("voirdire", words)
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        assert CliRunner().invoke(build_app(), ["demo"], catch_exceptions=False).exit_code == 0
-    return folder / "voirdire-demo"
-
-
 @pages_with("python")
-def test_python_examples_run(page, demo, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo, tmp_path / "demo"))
+def test_python_examples_run(page, demo_workspace):
     names = {"__name__": "example"}
     for block in blocks(page, "python"):
         exec(compile(block, str(page), "exec"), names)

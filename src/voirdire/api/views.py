@@ -2,36 +2,44 @@
 
 import dataclasses
 import textwrap
-from collections.abc import Iterator, Sized
+from collections import Counter
+from collections.abc import Callable, Iterator, Sized
 from functools import singledispatch
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup
 
 from voirdire.calibrate.certificate import Certificate, Certificates
 from voirdire.conversations.logs import Logs
+from voirdire.discovery.model import Discovery
+from voirdire.evaluate.comparison import ReleaseComparison
 from voirdire.evaluate.frames.measurement import Measurement
 from voirdire.evaluate.store import Run
 from voirdire.goldsets.model import GoldSet
+from voirdire.online.showing import ScoredConversation
 from voirdire.reports import headlines
 from voirdire.reports.model import Report
 from voirdire.stats.estimate import Estimate
 from voirdire.viewable import Charted
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _LONGEST_LINE = 400
 _LONGEST_VALUE = 200
 _MOST_ROWS = 30
 _PROSE = ("reasons", "warnings", "notes")
-_PAGE = Markup(
-    '<div class="voirdire"><p><strong>{title}</strong></p>{notes}<table>{rows}</table>{chart}</div>'
+_PAGE = Markup("<div><p><strong>{title}</strong></p><table>{rows}</table>{table}{chart}{notes}</div>")
+_ROW = Markup(
+    '<tr><th style="text-align: left; padding-right: 1em">{}</th><td style="text-align: left">{}</td></tr>'
 )
-_ROW = Markup('<tr><th style="text-align: left">{}</th><td style="text-align: left">{}</td></tr>')
 
 
 class View(NamedTuple):
     title: str
     facts: dict[str, str]
     notes: list[str] = []
+    to_frame: Callable[[], "pd.DataFrame"] | None = None
 
 
 def as_text(result: object) -> str:
@@ -42,15 +50,17 @@ def as_text(result: object) -> str:
 
 
 def as_html(result: object) -> str:
-    """`Markup.format` escapes all that goes into it."""
+    """`Markup.format` escapes all that goes into it, as pandas and the charts do."""
     view = view_of(result)
     rows = list(view.facts.items())
     if len(rows) > _MOST_ROWS:
         rows[_MOST_ROWS:] = [(f"and {len(rows) - _MOST_ROWS:,} more", "")]
+    notes = view.notes[:_MOST_ROWS] + ["..."] * (len(view.notes) > _MOST_ROWS)
     page = _PAGE.format(
         title=view.title or type(result).__name__,
-        notes=Markup().join(Markup("<p>{}</p>").format(note) for note in view.notes[:_MOST_ROWS]),
+        notes=Markup().join(Markup("<p>{}</p>").format(note) for note in notes),
         rows=Markup().join(_ROW.format(*row) for row in rows),
+        table=Markup(view.to_frame().to_html(index=False, max_rows=10)) if view.to_frame else "",
         chart=Markup(result.chart().svg) if isinstance(result, Charted) else "",
     )
     return str(page)
@@ -63,7 +73,9 @@ def view_of(result: Any) -> View:
     fields = {name: getattr(result, name) for name in names if name != "version"}
     notes = [note for name in _PROSE for note in fields.pop(name, ())]
     texts = {name.replace("_", " "): _in_short(value) for name, value in fields.items()}
-    return View("", {name: text for name, text in texts.items() if text}, notes)
+    return View(
+        "", {name: text for name, text in texts.items() if text}, notes, getattr(result, "to_frame", None)
+    )
 
 
 def _in_short(value: object) -> str:
@@ -80,8 +92,10 @@ def _in_short(value: object) -> str:
             return _in_short(", ".join(value))
         case str():
             return value if len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}..."
+        case dict() if all(isinstance(each, str | int | float) for each in value.values()):
+            return _in_short(", ".join(f"{key} {_in_short(each)}" for key, each in value.items()))
         case Sized():
-            return f"{len(value):,}" if len(value) else ""
+            return f"{len(value):,} listed" if len(value) else ""
         case _ if hasattr(value, "__struct_fields__"):
             return _in_short(", ".join(f"{name} {text}" for name, text in view_of(value).facts.items()))
     return str(value)
@@ -126,14 +140,17 @@ def _rates(measured: Measurement) -> Iterator[tuple[str, str]]:
 
 @view_of.register
 def _certificates(certificates: Certificates) -> View:
-    facts = {
-        name: f"{each.outcome}, lower bound {_in_short(each.bound) or 'undefined'}"
-        for name, each in certificates.by_title().items()
-    }
-    certified = sum(each.decision == "certified" for each in certificates)
-    notes = list(dict.fromkeys(warning for each in certificates for warning in each.warnings))
     if len(certificates) == 1:
         return view_of(certificates[0])
+    titled = certificates.by_title().items()
+    facts = {name: f"{it.outcome}, lower bound {_in_short(it.bound) or 'undefined'}" for name, it in titled}
+    certified = sum(each.decision == "certified" for each in certificates)
+    times = Counter(warning for each in certificates for warning in each.warnings)
+    notes = [warning for warning, count in times.items() if count == len(certificates)]
+    notes += [
+        f"{name}: {' '.join(text for text in (*it.reasons, *it.warnings) if text not in notes)}"
+        for name, it in titled
+    ]
     return View(f"{certified} of {len(certificates)} certified", facts, notes)
 
 
@@ -176,3 +193,28 @@ def _logs(logs: Logs) -> View:
         return View("not read yet", {})
     counts = view_of(logs.summary)
     return counts._replace(facts={name: text for name, text in counts.facts.items() if text != "0"})
+
+
+@view_of.register
+def _scored(found: ScoredConversation) -> View:
+    facts = {
+        question: f"{said.verdict.shown}, by {said.by}" if said else "unscored"
+        for question, said in found.questions.items()
+    }
+    where = "served traffic" if found.release is None else f"release {found.release}"
+    lines = [f"{it.role}: {_in_short(it.shown)}" for it in found.conversation.messages if it.shown]
+    return View(f"{found.conversation.id} in {where}", facts, lines)
+
+
+@view_of.register
+def _releases(comparison: ReleaseComparison) -> View:
+    facts = {name: f"{it.decision}, {it.difference_text}" for name, it in comparison.questions.items()}
+    title = f"{comparison.after} against {comparison.before}: {comparison.decision}"
+    return View(title, facts, comparison.reasons)
+
+
+@view_of.register
+def _discovery(discovery: Discovery) -> View:
+    facts = {f"{mode.number}. {_in_short(mode.name)}": f"{mode.count:,}" for mode in discovery.modes}
+    title = f"{discovery.failures:,} failures of '{discovery.question}' in release {discovery.release}"
+    return View(title, facts | {"in no mode": f"{discovery.unexplained:,}"}, discovery.warnings)

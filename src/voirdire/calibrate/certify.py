@@ -48,7 +48,7 @@ def certify(
     dry_run: Literal[False] = False,
     workspace: WorkspaceLike = None,
 ) -> Certificates: ...
-def certify(
+def certify(  # type: ignore[misc]
     *judges: str,
     gold: str,
     split: Split = "test",

@@ -89,7 +89,12 @@ def switch_model(
         left = None if budget is None else max(budget - spent, 0)
         names_due = (judge.name for judge in judges)
         issued = certify(
-            *names_due, **examination._asdict(), concurrency=concurrency, budget=left, workspace=place
+            *names_due,
+            **examination._asdict(),
+            concurrency=concurrency,
+            budget=left,
+            dry_run=False,
+            workspace=place,
         )
         certificates += issued
         for certificate in issued:

@@ -20,7 +20,7 @@ def run_demo(
         tutorial: Only make the tutorial's inputs.
 
     Example:
-        >>> made = voirdire.run_demo("tutorial", tutorial=True)
+        >>> folder = voirdire.run_demo("demo").workspace
     """
     if gold and tutorial:
         raise InputError("--gold and --tutorial cannot go together.", "Choose one.")

@@ -85,7 +85,7 @@ def import_gold(
 
     Example:
         >>> labels = pandas.DataFrame({"id": ["a", "b"], "label": ["yes", "no"]})
-        >>> voirdire.import_gold(labels, name="mine").votes
+        >>> voirdire.import_gold(labels, name="first").votes
         2
     """
     local, reading = LocalSet.named(name, workspace), reading or ReadOptions()

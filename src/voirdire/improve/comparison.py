@@ -99,7 +99,7 @@ def compare_judges(
         workspace: Its folder. By default, the one that holds the current folder.
 
     Example:
-        >>> found = voirdire.compare_judges("polite-ending", "tool-evidence", gold="shop")
+        >>> found = voirdire.compare_judges("polite-ending", "tool-evidence", gold="mine")
     """
     if not 0 < margin < 1:
         raise InputError(f"a margin is between 0 and 1, and this is {margin:g}.", "For 5 points, write 0.05.")

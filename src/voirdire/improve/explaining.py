@@ -24,6 +24,7 @@ from voirdire.llm.client import ModelClient
 from voirdire.scales.yes_no import Class
 from voirdire.stats.estimate import Estimate
 from voirdire.verdicts import Outcome
+from voirdire.viewable import Charted
 from voirdire.workspace import Workspace, WorkspaceLike
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Mistake(Struct, frozen=True):
     """Without its middle if it is long. None where the gold set has none."""
 
 
-class Explanation(Struct, frozen=True, kw_only=True):
+class Explanation(Charted, Struct, frozen=True, kw_only=True):
     judge: str
     gold: str
     question: str
@@ -108,6 +109,9 @@ def explain(
         concurrency: Model calls at once.
         budget: Stop once this many US dollars are spent.
         workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> mistakes = voirdire.explain("polite-ending", gold="mine").to_frame()
     """
     place, fields = Workspace.at(workspace), [by] if isinstance(by, str) else by
     [subject], examination = prepare(

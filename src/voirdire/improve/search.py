@@ -95,7 +95,7 @@ def search(
         workspace: Its folder. By default, the one that holds the current folder.
 
     Example:
-        >>> found = voirdire.search("tool-evidence", gold="shop", train=False, certify=False)
+        >>> found = voirdire.search("tool-evidence", gold="mine", train=False, certify=False)
     """
     place = Workspace.at(workspace)
     labelled = load_gold(gold, workspace=place)

@@ -27,6 +27,7 @@ from voirdire.improve.teaching import Teacher
 from voirdire.llm.client import ModelClient
 from voirdire.llm.usage import Usage
 from voirdire.stats.classification import ClassMetrics, class_metrics
+from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 
 _CHANGED_BY_A_CASCADE = 0.02
@@ -46,7 +47,7 @@ class Taught(Struct, frozen=True):
     usage: dict[str, Usage]
 
 
-class Training(Struct, frozen=True):
+class Training(Viewable, Struct, frozen=True):
     judge: str
     gold: str
     question: str
@@ -92,6 +93,9 @@ def train(
         concurrency: Model calls at once.
         budget: Stop once this many US dollars are spent.
         workspace: Its folder. By default, the one that holds the current folder.
+
+    Example:
+        >>> trained = voirdire.train("fitted", gold="mine")
     """
     if not 0 <= abstain_share < 1:
         cause = f"the share to abstain on is from 0 to under 1, and this is {abstain_share:g}."

@@ -26,6 +26,7 @@ from voirdire.stats.classification import ClassMetrics
 from voirdire.stats.estimate import Estimate
 from voirdire.stats.reliability import Reliability
 from voirdire.verdicts import RESOLVED
+from voirdire.viewable import Charted
 from voirdire.workspace.files import Upgrades, upgraded
 
 if TYPE_CHECKING:
@@ -166,7 +167,7 @@ class TrendPoint(Struct, frozen=True, kw_only=True):
         return rate.as_rating() if self.ends else rate.as_percent()
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class Report(Charted, Struct, frozen=True, kw_only=True):
     version: int = FORMAT_VERSION
     release: str
     dated: datetime

@@ -65,8 +65,8 @@ def measure(
         rater: The column that says who labelled.
         group: The column whose value is shared by rows that are not independent.
         turn: The column of the turn, from 1.
-        question: What the labels answer.
-        certify_class: The verdict whose precision is certified.
+        question: What the labels answer. By default `resolved`.
+        certify_class: The verdict whose precision is certified: `pass` for `resolved`, and else `fail`.
         scale: The answers are ratings, such as `"1-5"`.
         classes: The answers are these classes.
         pairwise: The answers prefer one of two conversations.

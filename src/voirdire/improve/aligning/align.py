@@ -68,7 +68,7 @@ def align(
         workspace: Its folder. By default, the one that holds the current folder.
 
     Example:
-        >>> aligned = voirdire.align("mini", gold="shop", name="mini-2", rounds=1)
+        >>> aligned = voirdire.align("mini", gold="mine", name="mini-2", rounds=1)
     """
     require_extra("align", "gepa")
     if rounds < 1:
