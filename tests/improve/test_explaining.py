@@ -82,7 +82,7 @@ def test_any_field_can_be_asked_for():
 def test_only_reading_test_spends_a_look(cli):
     assert "False 'pass' verdicts: 5" in cli("explain", "eager", "--gold", "support").text
     assert certify("eager", gold="support")[0].evidence.looks == 1
-    assert "has had 2" in cli("explain", "eager", "--gold", "support", "--split", "test").text
+    assert "use number 2" in cli("explain", "eager", "--gold", "support", "--split", "test").text
 
 
 def test_a_fitted_judge_is_explained_with_a_warning():

@@ -218,4 +218,4 @@ def _warnings(current: Trial, examination: Examination, looks: int) -> Iterator[
     if learned := sum(label.answer is not None for label in examination.labels) - len(current.judged):
         yield f"{learned:,} items are left out because a judge was fitted, tuned or selected on them."
     if examination.split != "dev":
-        yield f"This counts as a look at the test split, which has had {looks}."
+        yield f"This is use number {looks} of the test labels. Each new try on them needs more evidence."

@@ -135,7 +135,7 @@ def explain(
     looks = queued.note_as_shown() if queued else examination.note([trial], "explain")
     if split != "dev":
         warnings.append(
-            f"This counts as a look at the test split, which has had {looks}. These labels can no longer "
+            f"This is use number {looks} of the test labels. They can no longer "
             "certify a new or edited judge, so tune on dev only."
         )
     mistakes: dict[bool, list[Mistake]] = defaultdict(list)
@@ -191,7 +191,7 @@ def _mistake(judged: Judged, kind: Sorted | None, notes: Notes) -> Mistake:
 def _warnings(trial: Trial, sorter: ErrorSorter | None, gold: GoldSet) -> list[str]:
     warnings = [trial.failure_note()] if trial.errors else []
     if learned := trial.learned(gold):
-        warnings.append(f"It was fitted or selected on {learned:,} of these items, which flatter it.")
+        warnings.append(f"It was fitted or selected on {learned:,} of these items, so expect less on others.")
     if sorter and sorter.failures:
         warnings.append(f"{len(sorter.failures):,} mistakes could not be sorted: {sorter.failures[0][:300]}")
     return warnings

@@ -233,6 +233,6 @@ def _warnings(asking: Asking, whole: Trial, after: Trial, held_out: Sequence[Lab
     if failures:
         yield f"{len(failures):,} of the rounds gave no prompt: {failures[0][:300]}"
     if learned := sum(map(fitted_on(judge, asking.dev.gold), (label.item for label in held_out))):
-        yield f"'{judge.name}' was itself fitted or chosen on {learned:,} held-out items, which flatter it."
+        yield f"'{judge.name}' was tuned on {learned:,} of the items set aside, so they favour it."
     if after.judge is not judge and len(judge.questions) > 1:
         yield "Its questions share one call, so the new judge needs a certificate for each of them."
