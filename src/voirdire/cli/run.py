@@ -28,7 +28,7 @@ def command(
     json: options.Json = False,
     reading: ReadOptions,
 ) -> None:
-    """Score conversations with a suite. Only a certified judge, or else a check, scores resolution."""
+    """Score conversations with a suite. Only a certified judge, or else a check, scores each question."""
     from voirdire.cli.run_view import print_run
     from voirdire.cli.usage import print_estimate
     from voirdire.evaluate.runner import RunStoppedError, run
