@@ -17,7 +17,9 @@ from support.worlds import MARKER_JUDGE, TICKET_CHECK, cases, logs, store, suite
 from voirdire.conversations.plain import to_record
 from voirdire.evaluate.gated_suite import load_gated_suite
 from voirdire.evaluate.status import statuses
+from voirdire.judges.kinds import models_asked
 from voirdire.labelling.session import Session
+from voirdire.llm.shutdowns import Shutdown, remember_shutdowns
 
 
 @pytest.fixture
@@ -119,6 +121,9 @@ def test_it_knows_of_a_swapped_model_without_a_call(certified, write, workspace)
     with Endpoint(lambda request: verdict("yes" if "SORTED" in request.last else "no")) as endpoint:
         write("judges/llm.yaml", endpoint.judge_yaml())
         voirdire.certify("llm", gold="mine")
+        (model,) = models_asked("llm", workspace)
+        remember_shutdowns(workspace, [Shutdown(model, datetime.now(UTC).date())])
+        assert (codes(), only().next) == (["shutdown"], f"voirdire switch-model {model} NEW")
         endpoint.decide = lambda request: verdict("yes")
         voirdire.run(logs(workspace, about(DELIVERY, cases(20, prefix="t"))), suite="s")
         endpoint.requests.clear()

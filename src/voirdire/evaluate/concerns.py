@@ -16,10 +16,13 @@ from voirdire.evaluate.question.gate import QuestionGate
 from voirdire.evaluate.question.result import QuestionResult, Transfer
 from voirdire.evaluate.question.words import audit_command, certify_command, question_option
 from voirdire.evaluate.summary import RunSummary
+from voirdire.llm.shutdowns import Shutdown
 
 _AUDIT_LASTS = timedelta(weeks=4)
 
-ConcernCode = Literal["no_judge", "revoked", "outage", "shift", "transfer", "amber", "not_audited"]
+ConcernCode = Literal[
+    "no_judge", "revoked", "outage", "shift", "transfer", "amber", "not_audited", "shutdown"
+]
 
 
 class Concern(Struct, frozen=True):
@@ -40,6 +43,8 @@ class Situation:
     """Its result on this question, if that was against today's gold set."""
     audits: Audits | None
     now: datetime
+    shutdowns: list[Shutdown]
+    """Of the models that the admitted judge asks."""
 
     @property
     def certificate(self) -> Certificate | None:
@@ -64,7 +69,7 @@ class Situation:
         )
 
     def concerns(self) -> list[Concern]:
-        return [*self._about_the_gate(), *self._about_traffic(), *self._about_audits()]
+        return [*self._about_the_gate(), *self._about_traffic(), *self._about_audits(), *self._about_models()]
 
     def routine_command(self) -> str:
         """For when nothing is amiss."""
@@ -109,6 +114,11 @@ class Situation:
             yield self._for_labels("amber", "The audits have found many mistakes.")
         elif self.now - self.certificate.issued_at > _AUDIT_LASTS and not self._was_audited():
             yield self._for_labels("not_audited", "The judge has not been audited for four weeks.")
+
+    def _about_models(self) -> Iterator[Concern]:
+        for each in self.shutdowns:
+            text = f"The model {each.model} has a shutdown date, {each.date}. Certify the judge on another."
+            yield Concern("shutdown", text, f"voirdire switch-model {shlex.quote(each.model)} NEW")
 
     def _was_audited(self) -> bool:
         last_at = self.audit.last_at if self.audit else None

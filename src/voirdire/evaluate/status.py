@@ -16,6 +16,8 @@ from voirdire.evaluate.gated_suite import GatedSuite, load_gated_suite
 from voirdire.evaluate.question.gate import QuestionGate
 from voirdire.evaluate.question.result import GateEntry, Transfer
 from voirdire.evaluate.summary import RunKind, RunSummary
+from voirdire.judges.kinds import models_asked
+from voirdire.llm.shutdowns import Shutdown, known_shutdowns
 from voirdire.workspace import Workspace
 
 
@@ -83,7 +85,15 @@ def _situation(suite: GatedSuite, gate: QuestionGate, run: RunSummary | None, no
     result = run.questions.get(gate.name) if run else None
     result = result if result and result.gold == gate.definition.gold else None
     audits = Audits(gate.gold, gate.name, gate.policy, suite.workspace) if gate.gold else None
-    return Situation(suite.name, gate, run, result, audits, now)
+    return Situation(suite.name, gate, run, result, audits, now, _shutdowns(gate, suite.workspace))
+
+
+def _shutdowns(gate: QuestionGate, workspace: Workspace) -> list[Shutdown]:
+    if not gate.admitted or not (known := known_shutdowns(workspace)):
+        return []
+    # The suite may name a judge by the path of its file.
+    listed = list(dict.fromkeys(gate.definition.judges))[list(gate.candidates).index(gate.admitted.judge)]
+    return sorted(known[model] for model in models_asked(listed, workspace) & known.keys())
 
 
 def _model_change(
