@@ -122,6 +122,17 @@ def test_rows_that_share_an_id_or_a_group_are_not_independent():
     assert (grouped.tp, grouped.effective_count, grouped.decision) == (180, 9, "inconclusive")
 
 
+def test_rows_of_one_session_that_were_judged_apart_are_not_taken_for_raters():
+    frame = frame_of().assign(session_id=np.arange(200) % 50)
+    with pytest.raises(InputError, match='give group="session_id"'):
+        voirdire.measure(frame)
+    assert counts(voirdire.measure(frame, group="session_id")) == (95, 5, 10, 90)
+    assert (
+        "'chat_id' was taken as the id"
+        in voirdire.measure(frame_of().assign(chat_id=range(200))).warnings[-1]
+    )
+
+
 def test_several_judges_share_the_chance_of_being_wrong():
     frame = frame_of(88, 12, 10, 90).assign(**{f"coin{n}": np.arange(200) % n == 0 for n in (2, 3, 4)})
     assert voirdire.measure(frame).decision == "certified"

@@ -97,6 +97,20 @@ def test_a_function_takes_its_question_and_scale_from_the_gold_set(workspace):
     assert "Mean score" in found.chart().description
 
 
+def test_a_runs_ratings_stay_numbers_where_some_are_missing(workspace, write):
+    items = [Item(it.id, it.id, it) for it in CHATS]
+    votes = [Vote(it.id, "value", question="tone", value=n % 5 + 1) for n, it in enumerate(CHATS)]
+    store_gold("rated", items, votes, questions={"tone": QuestionCard(scale="1-5")})
+    write("rating.py", "def tone(c): return None if c.id == 'c0' else int(c.id[1:]) % 5 + 1")
+    write("judges/tone.yaml", "kind: python\nfunction: rating:tone")
+    write("evaluate/rated.yaml", "questions: {tone: {gold: rated, judges: [tone]}}")
+    voirdire.certify("tone", gold="rated")
+    run = voirdire.run(CHATS[:5], suite="rated")
+    del sys.modules["rating"]
+    assert run.to_frame()["tone"].mean() == 3.5
+    assert "tone: 5" in run.chart().description and "tone:" in repr(run)
+
+
 def test_a_gold_set_that_is_not_the_stored_one_is_refused(gold):
     with pytest.raises(InputError, match="differs from the one that is stored"):
         voirdire.certify(says, gold=dataclasses.replace(gold, votes=gold.votes[:100]))

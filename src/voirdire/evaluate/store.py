@@ -112,9 +112,10 @@ class Run(Charted):
         def add(name: str, value: object, source: str) -> None:
             row[f"{source}.{name}" if name in row else name] = value
 
-        for question in self.questions:
+        for question, result in self.questions.items():
             said = scored.said_on(question)
-            add(question, said.verdict.shown if said else "unscored", "question")
+            is_rating = result.on_scale and not result.on_scale.is_share  # Its column must stay numbers.
+            add(question, said.verdict.shown if said else None if is_rating else "unscored", "question")
             if question != RESOLVED:
                 add(f"{question}_scored_by", said.by if said else None, "question")
                 add(f"{question}_reason", said.verdict.reason if said else None, "question")

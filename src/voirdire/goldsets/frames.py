@@ -82,6 +82,7 @@ def read_frame(
 ) -> Framed:
     """Cells mean what they do in `import_gold`. There is no dev split unless a threshold must be fitted."""
     table, layout = _laid_out(frame, columns, options)
+    read_as = list(layout.warnings)  # The later ones speak of the command's flags.
     with _remedy(
         'If yes is the failure, name that column in yes_fails=[...]. If not: values={"yes": "pass"}.'
     ):
@@ -107,11 +108,11 @@ def read_frame(
     if dev_share is None:
         must_fit = any(each.gives_scores and each.threshold is None for each in recordings)
         dev_share = DEFAULT_DEV_SHARE if must_fit else 0.0
-    warnings = []
+    warnings = [*read_as]
     if repeated := repeated_without_rater(votes):
         warnings.append(f"{repeated:,} ids are labelled more than once. Each row counts as another rater's.")
     gold = GoldSet(NAME, placed.items, votes, {name: question}, recordings, dev_share)
-    return Framed(gold, _by_judge(judged, sheet.groups), warnings)
+    return Framed(gold, _by_judge(judged, sheet.groups, layout.id), warnings)
 
 
 def _laid_out(frame: "pd.DataFrame", columns: Columns, options: LabelOptions) -> tuple[Table, Layout]:
@@ -123,15 +124,22 @@ def _laid_out(frame: "pd.DataFrame", columns: Columns, options: LabelOptions) ->
         remedy = 'Give it as the verdict, or say who made the labels: source="model" or source="human".'
         raise table.error(f"the label '{model}' looks like a model's verdicts.", remedy)
     roles: dict[str, str | None] = dict.fromkeys([*_UNUSED, "failing_turn", "failing_step"])
+    named = [table.require(given) for given in columns.roles.values() if given]
     for role, given in columns.roles.items():
         found = table.require(given) if given else table.find(*_USUAL[role])
-        is_taken = found in (*labels, *verdicts) or (role == "rater" and len(labels) > 1)
+        is_taken = found in (*labels, *verdicts, *named) or (role == "rater" and len(labels) > 1)
         roles[role] = None if is_taken and not given else found
     if not roles["id"] and (lacking := next((it for it in ("rater", "turn") if columns.roles[it]), None)):
         raise InputError(f"with {lacking}, several rows are about one conversation.", "Name its id with id.")
     layout = Layout(roles.pop("id") or _ROW, roles)
     if layout.id == _ROW:
         roles["turn"] = None
+    found_roles = {"id": layout.id, **roles}
+    layout.warnings += [
+        f"The column '{column}' was taken as the {role}."
+        for role, given in columns.roles.items()
+        if not given and (column := found_roles[role]) and column != _ROW and name_key(column) != role
+    ]
     layout.labels = [LabelColumn(it, table.rows, it if len(labels) > 1 else None) for it in labels]
     question = options.default_question
     layout.judges = [
@@ -148,8 +156,11 @@ def _table_of(frame: "pd.DataFrame", columns: Columns) -> Table:
     usual = (name for names in _USUAL.values() for name in names)
     wanted = {*(name_key(header.require(name)) for name in given if name is not None), *map(name_key, usual)}
     names = frame.index.to_flat_index().map(str)
+    keys = names.map(id_key)
     kept = frame.loc[:, [name_key(cell_text(name)) in wanted for name in frame.columns]]
-    return read_table(kept.assign(**{_ROW: names if names.map(id_key).is_unique else range(len(frame))}))
+    return read_table(
+        kept.assign(**{_ROW: names if keys.is_unique and "" not in keys else range(len(frame))})
+    )
 
 
 def _refuse(table: Table, problems: list[Problem]) -> None:
@@ -182,12 +193,15 @@ def _recordings(
     return [replace(each, threshold=threshold) if each.gives_scores else each for each in ordered]
 
 
-def _by_judge(judged: list[Judged], groups: dict[str, str]) -> dict[str, list[Said]]:
+def _by_judge(judged: list[Judged], groups: dict[str, str], id_column: str) -> dict[str, list[Said]]:
     """With a row for each rater, a verdict is repeated."""
     given: dict[tuple[str, str, int | None], list[Verdict]] = defaultdict(list)
     for each in judged:
         given[each.judge, id_key(each.item), each.verdict.turn].append(each.verdict)
     said: dict[str, list[Said]] = defaultdict(list)
     for (judge, item, turn), verdicts in given.items():
+        if len({(it.given, it.score) for it in verdicts if it.outcome != "error"}) > 1:
+            cause = f"the rows with '{item}' under '{id_column}' differ under '{judge}'."
+            raise InputError(cause, f'If each row is judged by itself, give group="{id_column}", or turn.')
         said[judge].append(Said(item, groups.get(item, item), one_of(verdicts, turn)))
     return said
