@@ -153,7 +153,7 @@ class Certificate(Charted, Struct, frozen=True, kw_only=True):
     @property
     def independent_confusion(self) -> list[list[float]]:
         """The confusion matrix, scaled down to as many independent items as it is worth."""
-        score = self.evidence.ladder[0].counts.gated
+        score = self.evidence.counts.gated
         worth = score.effective_count / (score.count or 1)
         return [[cell * worth for cell in row] for row in self.on_scale.confusion] if self.on_scale else []
 

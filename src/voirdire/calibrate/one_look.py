@@ -22,7 +22,10 @@ _GROUPS_LIMIT_BELOW = 0.8
 
 
 class Rung(Struct, frozen=True):
-    """The counts when the judge abstains below a confidence, or as it is when `threshold` is None."""
+    """A confidence threshold, and the counts when the judge abstains below it. None is no threshold.
+
+    A list of them, strictest first, is a ladder. Both words are part of the certificate's format.
+    """
 
     threshold: float | None
     counts: Counts
@@ -48,7 +51,7 @@ def weigh_one_look(
     # A judge that was first tried among others is corrected for them, even if it now comes alone.
     family = [*rivals, *[Proportion.of(0, 0)] * (attempt.judges - len(rivals) - 1)]
     floor, alpha = policy.floor_for(ladder[0].counts.scale), shared_alpha(attempt.number, looks, policy)
-    clearing = _rungs_that_clear(ladder, family, policy, floor, alpha)
+    clearing = _thresholds_that_clear(ladder, family, policy, floor, alpha)
     rung = clearing[-1] if clearing else ladder[0]
     score, failures = rung.counts.gated, list(_count_failures(rung, policy))
     if clearing:
@@ -79,7 +82,7 @@ def shared_alpha(attempt: int, looks: int, policy: Policy) -> float:
     )
 
 
-def _rungs_that_clear(
+def _thresholds_that_clear(
     ladder: Sequence[Rung], rivals: Sequence[Proportion | Scores], policy: Policy, floor: float, alpha: float
 ) -> list[Rung]:
     if (first := ladder[0]).threshold is None:
@@ -88,7 +91,7 @@ def _rungs_that_clear(
             for each in (first.counts.on_scale or first.counts.gated, *rivals)
         ]
         return [first] if holm(p_values)[0] <= alpha else []
-    # Testing in a fixed order spends no error on the ladder, but leaves none to pass on as Holm does.
+    # Thresholds tested in a fixed order need no correction, but leave no alpha to pass on as Holm does.
     share = alpha / (len(rivals) + 1)
     return list(takewhile(lambda rung: rung.counts.gated.p_value(floor) <= share, ladder))
 

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from voirdire.calibrate.alt_standard import by_alt_test
 from voirdire.calibrate.attempts import Attempt
+from voirdire.calibrate.counting import Counts
 from voirdire.calibrate.on_scale import Scores
 from voirdire.calibrate.one_look import Rung, shared_alpha, weigh_one_look
 from voirdire.calibrate.policy import Policy
@@ -28,7 +29,7 @@ class Evidence(Struct, frozen=True):
     """All that the rules read. A certificate keeps it, so that any later policy can decide again."""
 
     ladder: list[Rung]
-    """One rung, or for a selective judge several from the strictest threshold down."""
+    """The counts at each confidence threshold, strictest first. Only a selective judge has several."""
     rivals: dict[str, Proportion]
     """The score of each other judge that was tried in the same call."""
     split: Split
@@ -46,11 +47,16 @@ class Evidence(Struct, frozen=True):
     contests: list[Contest] = []
     """For the alt-test, where there are enough raters."""
     walk: Walk | None = None
-    """For a set that was labelled for the judge until told to stop. The ladder then only describes."""
+    """For a set that was labelled for the judge until told to stop. It then decides, and not the counts."""
 
     @property
-    def flattered(self) -> bool:
-        """It was measured on a set that it was fitted, tuned or picked on."""
+    def counts(self) -> Counts:
+        """Of all the judge's verdicts or, for a selective judge, of those above the strictest threshold."""
+        return self.ladder[0].counts
+
+    @property
+    def is_optimistic(self) -> bool:
+        """Whether the judge was measured on labels that it was fitted, tuned or picked on."""
         return bool(self.learned) or (self.used_dev and self.split != "test")
 
 
@@ -58,6 +64,7 @@ class Decision(Struct, frozen=True):
     status: Status
     grounds: list[Reason]
     rung: Rung
+    """The confidence threshold that was decided on, with its counts."""
     labels_needed: int | None = None
 
     @property

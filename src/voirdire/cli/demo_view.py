@@ -88,10 +88,10 @@ def _print_fallback(run: RunSummary) -> None:
 
 
 def _print_releases(demo: Demo, *, truth: str) -> None:
-    seated = demo.releases[-1].run.resolution.judge
+    scoring_judge = demo.releases[-1].run.resolution.judge
     heading(
-        f"4. Now {seated.name} scores, and its known errors are corrected for"
-        if seated
+        f"4. Now {scoring_judge.name} scores, and its known errors are corrected for"
+        if scoring_judge
         else "4. No judge scores"
     )
     rows = [

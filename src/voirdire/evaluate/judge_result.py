@@ -87,11 +87,11 @@ def certified_accuracy(
             each.metrics.precision,
             each.metrics.recall,
             each.location.exact if each.location else None,
-            each.evidence.ladder[0].counts.gated.estimate() if each.on_scale else None,
+            each.evidence.counts.gated.estimate() if each.on_scale else None,
         )
         for each in stored_certificates(workspace, judge=judge.name, skip_damaged=True)
         if each.fingerprint == judge.fingerprint
         and question in (None, each.question)
-        and not each.evidence.flattered
+        and not each.evidence.is_optimistic
         and (gated or not each.threshold)
     ]

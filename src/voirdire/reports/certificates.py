@@ -205,7 +205,7 @@ def _examined(certificate: Certificate, references: Sequence[Reference]) -> Exam
         msgspec.convert(certificate, Examined, from_attributes=True),
         attempt=str(certificate.evidence.attempt).removeprefix("attempt "),
         labels=certificate.gold.labels,
-        score=certificate.evidence.ladder[0].counts.gated.estimate() if certificate.on_scale else None,
+        score=certificate.evidence.counts.gated.estimate() if certificate.on_scale else None,
         bets_made=certificate.bets(),
         in_force=all(
             each.decision(certificate).status == "certified"

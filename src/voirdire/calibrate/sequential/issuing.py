@@ -84,7 +84,7 @@ def _for_queues(found: Certificate, position: Position, queues: Queues, policy: 
     walk = position.walk
     scores, errors = walk.claims[0].scores, errors_among(queues.head)
     bound = sequential.lower_bound(scores, 1 / policy.alpha)
-    if on_scale := found.evidence.ladder[0].counts.on_scale:
+    if on_scale := found.evidence.counts.on_scale:
         figures = figures_of(_uniform(position), on_scale, policy, found.raters.score)
         both = [follows_position(verdict.orders) for verdict in queues.head if verdict.orders]
         followed = Proportion.of(sum(both), len(both)).estimate() if both else None
