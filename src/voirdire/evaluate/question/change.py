@@ -1,17 +1,22 @@
 """How one question's rate changed from one run to another."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from voirdire.evaluate.question.distribution import Distribution
+from voirdire.evaluate.question.raw_change import (
+    raw_change,
+    scored_shift,
+    scored_shift_text,
+    widened_for_shift,
+)
 from voirdire.evaluate.question.result import Basis, QuestionResult
 from voirdire.evaluate.question.scale_change import shift_by_one_judge, shift_of_corrected
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.correction import corrected_difference, difference, rogan_gladen
 from voirdire.stats.estimate import Estimate
-from voirdire.stats.repeats import paired_difference
 from voirdire.stats.significance import p_value_of
 
 Decision = Literal["better", "worse", "cannot tell"]
@@ -49,25 +54,6 @@ class QuestionChange(Struct, frozen=True, kw_only=True):
         return self.difference.as_rating(signed=True) if self.is_rating else self.difference.as_points()
 
 
-class _Raw(NamedTuple):
-    """Two raw rates and their difference."""
-
-    before: Proportion
-    after: Proportion
-    difference: Estimate
-    scenarios: int | None
-    """How many it is paired over."""
-
-    @property
-    def p_value(self) -> float | None:
-        return p_value_of(self.difference, degrees_of_freedom=self.scenarios and self.scenarios - 1)
-
-    @property
-    def notes(self) -> list[str]:
-        paired = f"The rates and their difference are over the {self.scenarios} scenarios that both ran."
-        return [] if self.scenarios is None else [paired]
-
-
 def not_comparable(old: QuestionResult, new: QuestionResult, obstacle: Obstacle, *why: str) -> QuestionChange:
     before, after = (
         each.on_scale.raw_mean if each.on_scale else each.basis.passed_of_scored.estimate(if_empty="none")
@@ -95,8 +81,8 @@ def _on_scale(old: QuestionResult, new: QuestionResult) -> QuestionChange:
     own_labels = old.correction.method == new.correction.method == "ppi"
     same_judge = old.basis.fingerprint == new.basis.fingerprint
     shift = shift_of_corrected(before, after) if own_labels or not same_judge else None
-    if not (shift and own_labels) and _scored_shift(old.basis, new.basis):
-        why = f"{_shift_text(old.basis, new.basis)}, so the figures are of different things."
+    if not (shift and own_labels) and scored_shift(old.basis, new.basis):
+        why = f"{scored_shift_text(old.basis, new.basis)}, so the figures are of different things."
         return not_comparable(old, new, "scored_share_moved", why)
     if not shift and not same_judge:
         advice = (
@@ -144,20 +130,22 @@ def _on_like_traffic(old: QuestionResult, new: QuestionResult) -> QuestionChange
     if old.basis.fingerprint != new.basis.fingerprint:
         return _across_scorers(old, new)
     if old.correction.sensitivity and (corrected := _corrected(old, new)):
+        if "ppi" not in (old.correction.method, new.correction.method):
+            return corrected
         own = "One release also has labels of its own, so the rate that is shown for it elsewhere may differ."
-        has_own_labels = "ppi" in (old.correction.method, new.correction.method)
-        return replace(corrected, reasons=[*corrected.reasons, *[own] * has_own_labels])
+        return replace(corrected, reasons=[*corrected.reasons, own])
     how = "These are raw rates from the same scorer, whose errors are not corrected for."
     return _uncorrected(old, new, old.basis, new.basis, how)
 
 
 def corrected_as(latest: QuestionResult, result: QuestionResult) -> Estimate | None:
     """An earlier result's corrected rate, with today's error rates where it took them from the gold set."""
-    now, is_alike = latest.correction, result.basis.fingerprint == latest.basis.fingerprint
-    is_alike = is_alike and not result.had_other_traffic(latest)
-    then = result.correction
+    then, now = result.correction, latest.correction
+    is_alike = result.basis.fingerprint == latest.basis.fingerprint and not result.had_other_traffic(latest)
+    if then.method != "rogan-gladen" or not is_alike:
+        return result.corrected_rate
     is_outdated = (then.sensitivity, then.specificity) != (now.sensitivity, now.specificity)
-    if is_alike and is_outdated and then.method == "rogan-gladen" and now.sensitivity and now.specificity:
+    if is_outdated and now.sensitivity and now.specificity:
         return rogan_gladen(result.basis.passed, sensitivity=now.sensitivity, specificity=now.specificity)
     return result.corrected_rate
 
@@ -193,20 +181,19 @@ def _corrected(earlier: QuestionResult, later: QuestionResult) -> QuestionChange
     if not (correction.sensitivity and correction.specificity):
         return None
     error_rates = {"sensitivity": correction.sensitivity, "specificity": correction.specificity}
-    raw = _raw_change(old, new, of_scored=False)
+    raw = raw_change(old, new, of_scored=False)
     notes = raw.notes
-    if not correction.unscored_by_class and (shift := _scored_shift(old, new)):
-        raw = raw._replace(difference=_leaving_open(raw.difference, shift))
-        notes.append(f"{_shift_text(old, new)}, and the interval allows for those either way.")
-    before, after = (
-        (
-            result.correction.method == "rogan-gladen"
-            and rate == result.basis.passed
-            and corrected_as(later, result)
-        )
-        or rogan_gladen(rate, **error_rates)
-        for result, rate in ((earlier, raw.before), (later, raw.after))
-    )
+    if not correction.unscored_by_class and (shift := scored_shift(old, new)):
+        raw = raw._replace(difference=widened_for_shift(raw.difference, shift))
+        notes.append(f"{scored_shift_text(old, new)}, and the interval allows for those either way.")
+
+    def corrected_rate(result: QuestionResult, rate: Proportion) -> Estimate:
+        """The run's own figure where it is of the same conversations, so that the two agree."""
+        has_own = result.correction.method == "rogan-gladen" and rate == result.basis.passed
+        own = corrected_as(later, result) if has_own else None
+        return own or rogan_gladen(rate, **error_rates)
+
+    before, after = corrected_rate(earlier, raw.before), corrected_rate(later, raw.after)
     change = corrected_difference(raw.difference, **error_rates)
     if (limits := change.limits()) and before.value is not None and after.value is not None:
         # A corrected rate stops at 0 and 1, and the difference must be that of the rates shown.
@@ -229,10 +216,10 @@ def _corrected(earlier: QuestionResult, later: QuestionResult) -> QuestionChange
 def _uncorrected(
     old: QuestionResult, new: QuestionResult, before: Basis, after: Basis, *reasons: str
 ) -> QuestionChange:
-    if _scored_shift(before, after):
-        why = f"{_shift_text(before, after)}, so the raw rates are of different things."
+    if scored_shift(before, after):
+        why = f"{scored_shift_text(before, after)}, so the raw rates are of different things."
         return not_comparable(old, new, "scored_share_moved", why)
-    raw = _raw_change(before, after, of_scored=True)
+    raw = raw_change(before, after, of_scored=True)
     return QuestionChange(
         difference=raw.difference,
         corrected=False,
@@ -241,55 +228,3 @@ def _uncorrected(
         reasons=[*reasons, *raw.notes],
         p_value=raw.p_value,
     )
-
-
-def _scored_share(basis: Basis) -> Estimate:
-    """Turns are worth less than their number. A simulation's share is of its fixed scenarios."""
-    size = basis.passed.count if basis.scenarios else basis.passed.effective_count
-    return Proportion(basis.passed_of_scored.count, basis.passed.count, size).estimate()
-
-
-def _scored_shift(old: Basis, new: Basis) -> float | None:
-    """The change in the share that was scored, if it is more than chance."""
-    shift, low, high = difference(_scored_share(old), _scored_share(new)).limits() or (0, 0, 0)
-    return shift if low > 0 or high < 0 else None
-
-
-def _shift_text(old: Basis, new: Basis) -> str:
-    before, after = (_scored_share(basis).value for basis in (old, new))
-    return f"The share that was scored went from {before:.0%} to {after:.0%}"
-
-
-def _leaving_open(raw: Estimate, shift: float) -> Estimate:
-    """Unscored conversations count as no pass, so a `shift` in their share may be that much of `raw`."""
-    if (limits := raw.limits()) is None:
-        return raw
-    change, low, high = limits
-    return Estimate(change, low - max(shift, 0), high - min(shift, 0))
-
-
-def _raw_change(old: Basis, new: Basis, *, of_scored: bool) -> _Raw:
-    if not old.scenarios or not new.scenarios:
-        before, after = (basis.passed_of_scored if of_scored else basis.passed for basis in (old, new))
-        return _Raw(before, after, difference(before.estimate(), after.estimate()), None)
-    counts = [
-        {
-            name: (passed, size)
-            for name, (passed, scored, runs) in basis.scenarios.items()
-            if (size := scored if of_scored else runs)
-        }
-        for basis in (old, new)
-    ]
-    shared = sorted(counts[0].keys() & counts[1].keys())
-    was, now = ([each[name] for name in shared] for each in counts)
-    before, after = (
-        Proportion.over_groups([n for n, _ in each], [n for _, n in each]) for each in (was, now)
-    )
-    return _Raw(before, after, paired_difference(*map(_shares_of_the_mean, (was, now))), len(shared))
-
-
-def _shares_of_the_mean(counts: list[tuple[int, int]]) -> list[float]:
-    """Each scenario's rate, spread about the pooled rate by its size, so that their mean is that rate."""
-    total = sum(size for _, size in counts) or 1
-    pooled = sum(passed for passed, _ in counts) / total
-    return [pooled + (passed - pooled * size) * len(counts) / total for passed, size in counts]
