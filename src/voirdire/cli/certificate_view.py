@@ -1,7 +1,6 @@
 """Print certificates."""
 
 import math
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,15 +11,13 @@ from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.rules import SOURCE_WORDS
 from voirdire.calibrate.sequential.claims import Bet, Walk
 from voirdire.cli import scale_view
-from voirdire.cli.align import align_command
+from voirdire.cli.after_certifying import step_after_certifying
 from voirdire.cli.output import heading, say, suggest_next, table
 from voirdire.cli.usage import print_usage
-from voirdire.evaluate.question.words import question_option
 from voirdire.evaluate.suite import suite_that_lists
-from voirdire.goldsets.card import read_card
 from voirdire.goldsets.loading import load_gold
 from voirdire.llm.usage import Usage
-from voirdire.reports.wording import money
+from voirdire.reports.wording import decimal, money
 from voirdire.stats.sequential import log_evidence_path
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace
@@ -55,7 +52,7 @@ def print_certificates(
     elif next_step is None:
         _print_how_to_list([best for best, *_ in by_question], workspace)
     still_open = (each for each in by_question if each[0].decision != "certified")
-    suggest_next(next_step or _next_step(next(still_open, by_question[0]), workspace))
+    suggest_next(next_step or step_after_certifying(next(still_open, by_question[0]), workspace))
 
 
 def _is_revoked(certificate: Certificate, workspace: Workspace) -> bool:
@@ -121,13 +118,7 @@ def _in_brief(certificate: Certificate) -> dict[str, str]:
         else {"precision": c.precision, "bound": c.precision_bound, "recall": c.recall}
     )
     alt_test = {"alt-test": f"{c.alt_test.winning_rate:.2f}"} if c.alt_test else {}
-    return {name: _decimal(value) for name, value in shown.items()} | alt_test
-
-
-def _floor(certificate: Certificate) -> float:
-    return (
-        certificate.on_scale.floor if certificate.on_scale else float(certificate.policy["precision_floor"])
-    )
+    return {name: decimal(value) for name, value in shown.items()} | alt_test
 
 
 def _print_gold(certificate: Certificate) -> None:
@@ -139,7 +130,7 @@ def _print_gold(certificate: Certificate) -> None:
         if certificate.on_scale
         else f"Precision is that of '{certificate.certified_class}' verdicts"
     )
-    standard = f"{'the' if certificate.on_scale else 'its'} floor is {_floor(certificate):g}"
+    standard = f"{'the' if certificate.on_scale else 'its'} floor is {certificate.floor:g}"
     if certificate.policy.get("standard") == "alt-test":
         standard = "the standard is the alt-test, and not a floor"
     say(f"Gold set {gold.name}, split {gold.split}: {labels}. {measure}; {standard}.")
@@ -189,11 +180,11 @@ def _yes_or_no_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     c, metrics = certificate, certificate.metrics
     other = "fail" if c.certified_class == "pass" else "pass"
     yield "precision", metrics.precision.as_decimal()
-    yield "  one-sided lower bound", _decimal(c.precision_bound)
+    yield "  one-sided lower bound", decimal(c.precision_bound)
     if c.evidence.looks > 1 and not c.evidence.walk:
-        yield f"  allowing for {c.evidence.looks} uses of the labels", _decimal(c.precision_bound_for_looks)
+        yield f"  allowing for {c.evidence.looks} uses of the labels", decimal(c.precision_bound_for_looks)
     if c.undecided:
-        yield f"  with {c.undecided:,} undecided against it", _decimal(c.precision_with_undecided)
+        yield f"  with {c.undecided:,} undecided against it", decimal(c.precision_with_undecided)
     yield "recall", metrics.recall.as_decimal()
     yield "specificity", metrics.specificity.as_decimal()
     yield "F1", metrics.f1.as_decimal()
@@ -209,11 +200,11 @@ def _optional_measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     if certificate.score_threshold is not None:
         yield "threshold on its score", f"{certificate.score_threshold:.4g}"
     if certificate.threshold is not None:
-        yield "abstains below a confidence of", _decimal(certificate.threshold)
+        yield "abstains below a confidence of", decimal(certificate.threshold)
     if certificate.reliability:
         yield "Brier score", certificate.reliability.brier_score.as_decimal()
     if raters := certificate.against_raters:
-        yield "F1, mean over raters", _decimal(raters.f1)
+        yield "F1, mean over raters", decimal(raters.f1)
     if location := certificate.location:
         yield "exact turn", location.exact.as_decimal()
         if location.exact_lenient != location.exact:
@@ -235,7 +226,7 @@ def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> N
         f"{c.judge}'s most common error: {c.commonest_error}" for c in certificates if c.commonest_error
     ]
     floor = load_policy(workspace).for_question(certificates[0].question).floor_for(certificates[0].scale)
-    if floor != _floor(certificates[0]):
+    if floor != certificates[0].floor:
         notes.append(f"A run decides again at the policy's floor of {floor:g}.")
     if any(each.alt_test for each in certificates) and len(certificates) > _MOST_IN_DETAIL:
         notes.append(
@@ -245,50 +236,3 @@ def _print_notes(certificates: Sequence[Certificate], workspace: Workspace) -> N
         heading("Notes")
     for note in notes:
         say(note, indent=2)
-
-
-def _next_step(ranked: Sequence[Certificate], workspace: Workspace) -> str:
-    best = ranked[0]
-    if best.decision != "certified":
-        can_learn = _has_mistakes_to_learn_from(best, workspace)
-        aligning = can_learn and align_command(best.judge, best.gold.name, best.question)
-        return aligning or f"voirdire {_step_towards_a_certificate(best, workspace)}"
-    judge, gold = shlex.quote(best.judge), f"--gold {shlex.quote(best.gold.name)}"
-    if best.scale.paired:
-        return f"voirdire compare releases BEFORE AFTER --judge {judge} {gold}"
-    if len(ranked) > 1 and ranked[1].decision == "certified" and not (best.on_scale or best.evidence.walk):
-        rival = shlex.quote(ranked[1].judge)
-        return f"voirdire compare judges {judge} {rival} {gold}{question_option(best.question)}"
-    suite = suite_that_lists(best.judge, best.gold.name, workspace, best.question)
-    return f"voirdire run LOGS --suite {shlex.quote(suite or 'NAME')} --release TAG"
-
-
-def _step_towards_a_certificate(best: Certificate, workspace: Workspace) -> str:
-    judge, name, about = shlex.quote(best.judge), shlex.quote(best.gold.name), question_option(best.question)
-    gold, is_pooled = f"--gold {name}{about}", best.evidence.walk is not None
-    if "would_pass" in best.reason_codes:
-        return f"certify {judge} {gold}"
-    if is_pooled and "more_labels" in best.reason_codes:
-        return f"gold label {name}"
-    if is_pooled and best.decision == "rejected" and best.gold.labels and not best.on_scale:
-        return f"explain {judge} {gold} --split test"
-    if best.gold.split == "test" and (is_pooled or "learned" in best.reason_codes):
-        return f"gold sample LOGS --name NEW --for {judge}{about}"
-    if best.on_scale:
-        return f"gold show {name}{about}"
-    if best.gold.split == "dev" or best.decision == "rejected" or about:
-        return f"explain {judge} {gold}"
-    return f"search {judge} {gold}" if best.judge in workspace.definitions("judge") else f"search {gold}"
-
-
-def _has_mistakes_to_learn_from(certificate: Certificate, workspace: Workspace) -> bool:
-    """It was rejected for its verdicts on a yes/no question, and the set has a dev split."""
-    codes = set(certificate.reason_codes)
-    if certificate.decision != "rejected" or certificate.on_scale or codes & {"learned", "errors"}:
-        return False
-    is_inaccurate = bool(codes & {"precision", "recall", "chance", "given_up"})
-    return is_inaccurate and read_card(workspace.find("gold set", certificate.gold.name)).dev_share > 0
-
-
-def _decimal(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.3f}"
