@@ -44,7 +44,7 @@ def _certificates(certificates: Certificates) -> Markup:
     if len(found) == 1 and not certificates[0].on_scale:
         return judges.precision(found[0])
     scores = {
-        title: it.evidence.ladder[0].counts.gated.estimate() if it.on_scale else it.metrics.precision
+        title: it.evidence.counts.gated.estimate() if it.on_scale else it.metrics.precision
         for title, it in certificates.by_title().items()
     }
     floors = {each.floor for each in certificates}

@@ -157,8 +157,8 @@ def _find_certificate(
         with suppress(InputError):
             found = read_certificate(other)
             is_same = found.fingerprint in (judge.fingerprint, judge.fingerprint_without_imports)
-            if is_same and found.question == question:
-                alike += [] if found.judge in in_use else [found]
+            if is_same and found.question == question and found.judge not in in_use:
+                alike.append(found)
     return max(alike, key=lambda each: each.issued_at, default=own)
 
 
@@ -175,11 +175,7 @@ def staleness(certificate: Certificate, present: Present) -> Iterator[Objection]
         changed = [part for part in {**then, **now} if then.get(part) != now.get(part)] if now else []
         what = " and ".join(changed) or "definition"
         yield Objection("judge_changed", f"Its {what} changed since it was certified.")
-    digest = None if certificate.evidence.walk else present.gold_digest
-    if (certificate.digest_in(present.gold) if present.gold else digest) not in (
-        None,
-        certificate.gold.digest,
-    ):
+    if _gold_digest_now(certificate, present) not in (None, certificate.gold.digest):
         yield Objection(
             "gold_changed", f"The gold set '{certificate.gold.name}' changed since it was certified."
         )
@@ -191,3 +187,10 @@ def staleness(certificate: Certificate, present: Present) -> Iterator[Objection]
     if present.audit and present.audit.state == "revoked":
         remedy = "Only a certificate on a new gold set of later traffic brings it back: see voirdire status."
         yield Objection("revoked", f"Its certificate is revoked. {present.audit.as_text()} {remedy}")
+
+
+def _gold_digest_now(certificate: Certificate, present: Present) -> str | None:
+    """Of the labels that the certificate was earned on, if that can be known."""
+    if present.gold:
+        return certificate.digest_in(present.gold)
+    return None if certificate.evidence.walk else present.gold_digest

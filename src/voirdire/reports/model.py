@@ -244,7 +244,7 @@ def _to_version_2(report: dict[str, Any]) -> None:
     for comparison in report["comparisons"]:
         kind, text = comparison["kind"], f"Resolution is worse than in {comparison['before']}."
         fell = {"rule": "regression", "kind": kind, "suite": suites[kind], "question": RESOLVED, "text": text}
-        failures = [fell] * (comparison["decision"] == "worse")
+        failures = [fell] if comparison["decision"] == "worse" else []
         comparison.update(suite=suites[kind], questions={RESOLVED: dict(comparison)}, failures=failures)
         report["failures"] += failures
 
