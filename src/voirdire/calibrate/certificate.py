@@ -252,6 +252,11 @@ def _from_version_1(stored: dict[str, Any]) -> None:
         stored["commonest_error"] = warning.removeprefix(prefix)
 
 
+def best_first(certificate: Certificate) -> tuple[int, float]:
+    """A key for sorting: by decision, and then by the lower bound."""
+    return ("certified", "inconclusive", "rejected").index(certificate.decision), -(certificate.bound or 0)
+
+
 def stored_certificates(
     workspace: Workspace, *, judge: str | None = None, skip_damaged: bool = False
 ) -> Certificates:

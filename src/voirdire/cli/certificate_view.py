@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from voirdire.calibrate.audits import Audits
-from voirdire.calibrate.certificate import Certificate, certificate_path
+from voirdire.calibrate.certificate import Certificate, best_first, certificate_path
 from voirdire.calibrate.draws import stored_draws
 from voirdire.calibrate.policy import load_policy
 from voirdire.calibrate.rules import SOURCE_WORDS
@@ -25,7 +25,6 @@ from voirdire.workspace import Workspace
 _MOST_IN_DETAIL = 3
 _CHART_WIDTH = 16
 _BARS = "▁▂▃▄▅▆▇█"
-_ORDER = ("certified", "inconclusive", "rejected")
 
 
 def print_certificates(
@@ -35,7 +34,7 @@ def print_certificates(
     next_step: str | None = None,
     new_suite: Path | None = None,
 ) -> None:
-    ranked = sorted(certificates, key=lambda each: (_ORDER.index(each.decision), -(each.bound or 0)))
+    ranked = sorted(certificates, key=best_first)
     by_question = [
         [each for each in ranked if each.question == question]
         for question in dict.fromkeys(each.question for each in certificates)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from voirdire.calibrate.audits import Audits
-from voirdire.calibrate.certificate import Certificate, read_certificate
+from voirdire.calibrate.certificate import Certificate, best_first, read_certificate
 from voirdire.calibrate.draws import audit_set_name, stored_draws
 from voirdire.calibrate.gate import Present, staleness
 from voirdire.calibrate.policy import Policy, load_policy
@@ -28,8 +28,6 @@ from voirdire.workspace import Workspace
 
 SECOND = timedelta(seconds=1)
 """Times of issue are no more exact than this."""
-
-_BEST_FIRST = ("certified", "inconclusive", "rejected")
 
 
 @dataclass(frozen=True)
@@ -160,7 +158,7 @@ def read_certificates(workspace: Workspace) -> tuple[list[Certificate], list[str
 def examinations(certificates: Sequence[Certificate], references: Sequence[Reference]) -> list[Examination]:
     """Those on a run's own gold set come first, then the others on resolution."""
     groups: dict[tuple[object, ...], list[Certificate]] = {}
-    for each in sorted(certificates, key=_rank):
+    for each in sorted(certificates, key=lambda each: (best_first(each), each.judge)):
         gold = each.gold
         labels = None if each.evidence.walk else (gold.digest, gold.labels)  # In a pool, each counts its own.
         policy = _issued_under(each)
@@ -180,10 +178,6 @@ def examinations(certificates: Sequence[Certificate], references: Sequence[Refer
 
 def _issued_under(certificate: Certificate) -> Policy:
     return Policy(**certificate.policy)
-
-
-def _rank(certificate: Certificate) -> tuple[int, float, str]:
-    return _BEST_FIRST.index(certificate.decision), -(certificate.bound or 0), certificate.judge
 
 
 def _examination(group: Sequence[Certificate], references: Sequence[Reference]) -> Examination:
