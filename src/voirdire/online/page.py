@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from voirdire.evaluate.store import RunWriter
+from voirdire.evaluate.run_writer import RunWriter
 from voirdire.online.overview import Backlog, overview
 from voirdire.online.rules import Rules
 from voirdire.online.window import Window
