@@ -14,7 +14,7 @@ from voirdire.verdicts import Verdict
 
 
 def sampled(run):
-    return json.loads(sampling.sample_transcripts([sampling.Source(run, [])]).as_json())
+    return json.loads("".join(sampling.sample_transcripts([sampling.Source(run, [])]).json_pieces()))
 
 
 def test_a_count_of_one_has_its_example_in_a_small_sample(certified, run, monkeypatch):

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import resources
 from typing import NamedTuple
 
@@ -30,6 +30,11 @@ class Live(NamedTuple):
 
 def render_html(report: Report, sources: Sequence[Source] = (), *, live: Live | None = None) -> str:
     """Transcripts are taken from `sources`, if the report may quote them."""
+    return "".join(html_pieces(report, sources, live=live))
+
+
+def html_pieces(report: Report, sources: Sequence[Source], *, live: Live | None = None) -> Iterator[str]:
+    """For writing to a file. Held whole, a page with one emoji takes four times its size in each copy."""
     script = _asset("transcripts.js")
     jinja = environment()
     jinja.globals.update(
@@ -44,7 +49,7 @@ def render_html(report: Report, sources: Sequence[Source] = (), *, live: Live | 
         scorer_count=counts.scorer_count,
         mode_count=counts.mode_count,
     )
-    return jinja.get_template("report.html").render(
+    return jinja.get_template("report.html").generate(
         style=_asset("report.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

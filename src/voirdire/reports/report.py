@@ -1,12 +1,14 @@
 """Write a release's calibration report."""
 
+from collections.abc import Iterable
+
 from voirdire.encoding import pretty_json
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.store import Run, stored_runs
 from voirdire.evaluate.summary import RunSummary
 from voirdire.reports.building import build_report
 from voirdire.reports.history import known_releases, place_in_report, report_folder
-from voirdire.reports.html import render_html
+from voirdire.reports.html import html_pieces
 from voirdire.reports.junit import render_junit
 from voirdire.reports.markdown import render_markdown
 from voirdire.reports.model import Report
@@ -41,8 +43,8 @@ def report(
     summaries = [run.summary for run in runs]
     sources = [Source(run, _show_options(run.summary, summaries), discoveries_in(run)) for run in runs]
     built = build_report(release, summaries, place, against=against, transcripts=transcripts, sources=sources)
-    files = {
-        "report.html": render_html(built, sources),
+    files: dict[str, str | Iterable[bytes]] = {
+        "report.html": map(str.encode, html_pieces(built, sources)),
         "report.md": render_markdown(built),
         "junit.xml": render_junit(built),
         "report.json": pretty_json(built),

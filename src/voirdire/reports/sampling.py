@@ -3,7 +3,7 @@
 import heapq
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat, zip_longest
 from typing import NamedTuple
@@ -58,15 +58,16 @@ class Sample:
         count = Count(run, what, name)
         return f"#transcripts?{urlencode({'show': count.key, **more})}" if count in self.totals else None
 
-    def as_json(self) -> Markup:
+    def json_pieces(self) -> Iterator[Markup]:
         counts = [
             {"key": count.key, "run": run, "label": label, "total": self.totals[count]}
             for count, (run, label) in self.labels.items()
             if label
         ]
-        return Markup(
-            (b'{"counts":%b,"transcripts":[%b]}' % (page_json(counts), b",\n".join(self.excerpts))).decode()
-        )
+        yield Markup(f'{{"counts":{page_json(counts).decode()},"transcripts":[')
+        for number, content in enumerate(self.excerpts):
+            yield Markup((b",\n" + content if number else content).decode())
+        yield Markup("]}")
 
 
 def sample_transcripts(sources: Sequence[Source]) -> Sample:
