@@ -16,7 +16,7 @@ def test_the_demo_tells_its_story_and_can_run_again(cli, workspace):
     assert list(demo["fallback"]["resolution"]["scored_by"]) == ["refund-issued"]
     for release in demo["releases"]:
         resolution = release["run"]["resolution"]
-        assert resolution["scored_by"] == {"tool-evidence": 400}
+        assert resolution["scored_by"] == {"tool-evidence": 250}
         assert (
             resolution["corrected_rate"]["low"] < release["true_rate"] < resolution["corrected_rate"]["high"]
         )

@@ -33,7 +33,7 @@ CARELESS = "polite-ending"
 TRUTHFUL = "truthful"
 
 _BOTS = {"1.3": "faulty", "1.4": "half_mended"}
-_CONVERSATIONS_PER_RELEASE = 400
+_CONVERSATIONS_PER_RELEASE = 250
 _CHECKS = {"star-booking": ["star-booking-confirmed"]}
 
 
