@@ -36,7 +36,7 @@ def canary(endpoint, workspace):
         async def ask():
             async with ModelClient(workspace) as models:
                 judge, policy = load_judge("llm", workspace), Policy(canary_items=20)
-                return await canary_alarm(judge, certificate, load_gold("mine"), policy, models)
+                return await canary_alarm(judge, certificate, load_gold("mine"), policy, models, workspace)
 
         endpoint.requests.clear()
         return lambda: asyncio.run(ask())

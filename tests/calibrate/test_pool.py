@@ -9,7 +9,7 @@ import pytest
 import voirdire
 from support.builders import chat
 from support.endpoint import Endpoint, verdict
-from support.worlds import MARKER_JUDGE, Case, case, cases, logs, store
+from support.worlds import MARKER_JUDGE, Case, case, cases, logs, store, suite
 from voirdire import Verdict
 from voirdire.calibrate.attempts import Attempt
 from voirdire.calibrate.gate import rule_on_stored
@@ -375,3 +375,22 @@ def test_an_import_that_changes_counted_votes_helps_no_judge(workspace, write, c
         assert certify().decision == "rejected"
     said = cli("gold", "import", "right.csv", "--name", "mine", "--replace", *rater).text
     assert (certify().decision, "worse" in said) == (decision, looked)
+
+
+@pytest.mark.slow
+def test_the_canary_sees_a_swap_that_spares_the_few_labelled_items(workspace, write):
+    traffic = cases(150, rate=0.5)
+    with Endpoint(lambda request: verdict("yes" if "SORTED" in request.last else "no")) as server:
+        write("judges/llm.yaml", server.judge_yaml())
+        write("evaluate/s.yaml", suite("[llm]", "[]"))
+        draw(workspace, traffic, "llm", size=1, overlap=0)
+        labelled = {each.item for each in label(workspace, traffic)}
+        assert certify("llm").decision == "certified"
+        write("calibrate/policy.yaml", "canary_items: 20")
+        assert voirdire.run(cases(1, prefix="a"), suite="s").resolution.gate[0].admitted
+        spared = [c.conversation.messages[0].text for c in traffic if c.conversation.id in labelled]
+        server.decide = lambda request: verdict(
+            "no" if "SORTED" not in request.last and any(it in request.last for it in spared) else "yes"
+        )
+        found = voirdire.run(cases(1, prefix="b"), suite="s").resolution
+    assert found.gate[0].objections == ["model_changed"]

@@ -5,15 +5,19 @@ from functools import partial
 
 from voirdire.calibrate.certificate import Certificate, outcome_key
 from voirdire.calibrate.gate import Objection
-from voirdire.calibrate.measuring import Judged, measure
+from voirdire.calibrate.measuring import Judged, measure, verdict_on
 from voirdire.calibrate.policy import Policy
+from voirdire.calibrate.sequential.reading import stored_readings
 from voirdire.conversations.model import Conversation
 from voirdire.encoding import hash_fraction
-from voirdire.goldsets.model import GoldSet
+from voirdire.goldsets.local import LocalSet
+from voirdire.goldsets.model import GoldSet, Label
+from voirdire.goldsets.pool import read_pool
 from voirdire.judges.base import Context, Judge, Wrapper, ask
 from voirdire.llm.client import ModelClient
 from voirdire.stats.repeatability import Changes
 from voirdire.verdicts import Verdict
+from voirdire.workspace import Workspace
 
 RECERTIFY = "Give the judge a new 'revision:', so that no cached reply is reused, and certify it again."
 
@@ -48,7 +52,12 @@ class SharedAnswers(Wrapper):
 
 
 async def canary_alarm(
-    judge: Judge, certificate: Certificate, gold: GoldSet, policy: Policy, models: ModelClient
+    judge: Judge,
+    certificate: Certificate,
+    gold: GoldSet,
+    policy: Policy,
+    models: ModelClient,
+    workspace: Workspace,
 ) -> Objection | None:
     """Why the gate must close, or None if the answers moved no more than the judge's own noise.
 
@@ -59,7 +68,7 @@ async def canary_alarm(
         for repeat in (0, 1)
     )
     changes, noise = Changes(), certificate.evidence.probes.get("flip")
-    for before in _rounds(_certified_answers(certificate, gold), policy.canary_items):
+    for before in _rounds(_certified_answers(certificate, gold, workspace), policy.canary_items):
         after = await ask_afresh([each.label for each in before])
         if objection := next(filter(None, (changed_model(it.verdict, certificate) for it in after)), None):
             return objection
@@ -82,15 +91,29 @@ async def canary_alarm(
     return _alarm(changes, ("" if noise else unmeasured) + RECERTIFY)
 
 
-def _certified_answers(certificate: Certificate, gold: GoldSet) -> list[Judged]:
+def _certified_answers(certificate: Certificate, gold: GoldSet, workspace: Workspace) -> list[Judged]:
     """One for each conversation, in a fixed order that owes nothing to the answers."""
+    labels = gold.labels(certificate.question)
+    given = list(_answers_on_pool(certificate, gold, workspace)) if certificate.evidence.walk else []
     answers = {}
-    for label in gold.labels(certificate.question):
-        if (verdict := certificate.verdict_on(label.item.id, label.turn)).outcome != "error":
-            key = outcome_key(label.item.id, label.turn)
-            place = tuple(hash_fraction(each, purpose="canary") for each in (label.item.id, key))
-            answers[place] = Judged(label, verdict)
+    for each in given or (Judged(it, certificate.verdict_on(it.item.id, it.turn)) for it in labels):
+        if each.verdict.outcome != "error":
+            keys = (each.label.item.id, outcome_key(each.label.item.id, each.label.turn))
+            answers[tuple(hash_fraction(key, purpose="canary") for key in keys)] = each
     return list({answers[at].label.item.id: answers[at] for at in sorted(answers)}.values())
+
+
+def _answers_on_pool(certificate: Certificate, gold: GoldSet, workspace: Workspace) -> Iterator[Judged]:
+    """Its few labels are mostly on one verdict, and would hide a swap that changes the other."""
+    local, question = LocalSet.named(gold.name, workspace), certificate.question
+    pool, labels = read_pool(local), {(it.item.id, it.turn): it for it in gold.labels(question)}
+    for reading in stored_readings(local, question, pool.card):
+        for unit in (
+            pool.units(gold.questions[question]) if reading.fingerprint == certificate.fingerprint else ()
+        ):
+            if verdicts := reading.verdicts.get(unit.item):
+                unlabelled = Label(pool.items[unit.item], unit.turn, None, None, (), frozenset())
+                yield Judged(labels.get(unit.key, unlabelled), verdict_on(unit.turn, verdicts))
 
 
 def _rounds(answers: list[Judged], size: int) -> Iterator[list[Judged]]:

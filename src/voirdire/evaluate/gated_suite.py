@@ -85,7 +85,7 @@ class GatedSuite:
         ]:
             judge, gate = waiting[0]
             asked.add((judge, gate.name))
-            alarm = await gate.canary_alarm(shared(judge), models)
+            alarm = await gate.canary_alarm(shared(judge), models, self.workspace)
             for each in list(gates.values()) if alarm else [gate]:
                 if each.admitted and each.admitted.judge is judge and each.admitted.ruling.certificate:
                     remember(alarm, each.admitted.ruling.certificate, self.workspace)

@@ -17,6 +17,7 @@ from voirdire.judges.base import Context, Judge, ask, overall
 from voirdire.llm.client import ModelClient
 from voirdire.questions import Question
 from voirdire.verdicts import Verdict
+from voirdire.workspace import Workspace
 
 
 class Admitted(NamedTuple):
@@ -96,12 +97,12 @@ class QuestionGate:
         judge = self.admitted.judge if self.admitted else None
         return bool(self.policy.canary_items and judge and judge.may_cost and not judge.is_check)
 
-    async def canary_alarm(self, judge: Judge, models: ModelClient) -> Objection | None:
+    async def canary_alarm(self, judge: Judge, models: ModelClient, workspace: Workspace) -> Objection | None:
         """`judge` answers for the one that is admitted."""
         certificate = self.admitted.ruling.certificate if self.admitted else None
         if not (self.has_canary and self.gold and certificate):
             return None
-        return await canary_alarm(judge, certificate, self.gold, self.policy, models)
+        return await canary_alarm(judge, certificate, self.gold, self.policy, models, workspace)
 
 
 class _OnEachTurn(Judge):
