@@ -131,6 +131,7 @@ def test_an_uncertified_successor_is_a_lost_certificate_and_leads_the_headline(c
     said = cli("report", "--release", "2", "--check", status=1).text
     assert said.startswith("second lost its certificate, so release 2 does not pass.")
     assert "voirdire certify second --gold mine" in said and "points" not in said
+    assert "second lost its certificate" in cli("compare", "releases", "1", "2").text
 
 
 def test_a_comparison_that_an_edited_check_prevents_is_not_green(write, gated, run, workspace):

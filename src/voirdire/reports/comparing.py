@@ -7,10 +7,13 @@ from msgspec.structs import replace
 from voirdire.concurrency import DEFAULT_CONCURRENCY
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.comparison import ReleaseComparison
+from voirdire.evaluate.failure import Failure
 from voirdire.evaluate.pair_comparison import with_pairs
 from voirdire.evaluate.release_rules import check_release
 from voirdire.evaluate.summary import RunKind
 from voirdire.reports.history import Release, counterpart, known_releases
+from voirdire.reports.losses import lost_at_the_gate
+from voirdire.reports.wording import loss
 from voirdire.workspace import Workspace, WorkspaceLike
 
 
@@ -53,7 +56,14 @@ def compare_releases(
     releases = known_releases(place, only=(before, after))
     earlier, later = (_with_runs(tag, releases, place) for tag in (before, after))
     runs = later.ordered_runs()
-    comparisons, failures = check_release([(counterpart(run, earlier, runs), run) for run in runs])
+    paired = [(counterpart(run, earlier, runs), run) for run in runs]
+    comparisons, failures = check_release(paired)
+    lost = [
+        Failure("unchecked", *run.series, each.question, loss(each))
+        for baseline, run in paired
+        for each in lost_at_the_gate(run, baseline, ())
+    ]
+    failures = [*lost, *failures]
 
     def is_wanted(run_kind: RunKind, run_suite: str) -> bool:
         return kind in (None, run_kind) and suite in (None, run_suite)
