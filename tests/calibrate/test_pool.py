@@ -394,3 +394,22 @@ def test_the_canary_sees_a_swap_that_spares_the_few_labelled_items(workspace, wr
         )
         found = voirdire.run(cases(1, prefix="b"), suite="s").resolution
     assert found.gate[0].objections == ["model_changed"]
+
+
+@pytest.mark.parametrize(("question", "said"), [("resolved", "pass"), ("policy", "fail")])
+def test_a_fall_shows_though_the_judge_abstains_on_the_other_class(workspace, write, question, said):
+    marker = "SORTED" if said == "pass" else "STUCK"
+    write(
+        "judges/shy.yaml",
+        f"kind: check\nquestion: {question}\napplies_when: {{assistant_says: {marker}}}\n"
+        "passes_when: {assistant_says: SORTED}",
+    )
+    write("evaluate/s.yaml", f"questions: {{{question}: {{gold: mine, judges: [shy]}}}}")
+    draw(workspace, GOOD, "shy", question=question, overlap=0)
+    label(workspace, GOOD, question=question)
+    assert voirdire.certify("shy", gold="mine", question=question)[0].decision == "certified"
+    for release, rate in (("1", 0.7), ("2", 0.4)):
+        traffic = cases(400, rate=rate, sensitivity=0.9, false_positives=0.05, prefix=release)
+        voirdire.run([each.conversation for each in traffic], suite="s", release=release)
+    change = voirdire.compare_releases("1", "2").questions[question]
+    assert (change.decision, change.difference.value) == ("worse", pytest.approx(-0.3, abs=0.07))

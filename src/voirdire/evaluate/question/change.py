@@ -146,7 +146,8 @@ def corrected_as(latest: QuestionResult, result: QuestionResult) -> Estimate | N
         return result.corrected_rate
     is_outdated = (then.sensitivity, then.specificity) != (now.sensitivity, now.specificity)
     if is_outdated and now.sensitivity and now.specificity:
-        return rogan_gladen(result.basis.passed, sensitivity=now.sensitivity, specificity=now.specificity)
+        raw = result.basis.counted_for(now).passed
+        return rogan_gladen(raw, sensitivity=now.sensitivity, specificity=now.specificity)
     return result.corrected_rate
 
 
@@ -177,7 +178,8 @@ def _across_scorers(old: QuestionResult, new: QuestionResult) -> QuestionChange:
 
 def _corrected(earlier: QuestionResult, later: QuestionResult) -> QuestionChange | None:
     """Worked out afresh: the earlier run may have had fewer labels, or either run labels of its own."""
-    old, new, correction = earlier.basis, later.basis, later.correction
+    correction = later.correction
+    old, new = (result.basis.counted_for(correction) for result in (earlier, later))
     if not (correction.sensitivity and correction.specificity):
         return None
     error_rates = {"sensitivity": correction.sensitivity, "specificity": correction.specificity}
@@ -189,7 +191,8 @@ def _corrected(earlier: QuestionResult, later: QuestionResult) -> QuestionChange
 
     def corrected_rate(result: QuestionResult, rate: Proportion) -> Estimate:
         """The run's own figure where it is of the same conversations, so that the two agree."""
-        has_own = result.correction.method == "rogan-gladen" and rate == result.basis.passed
+        whole = result.basis.counted_for(correction).passed
+        has_own = result.correction.method == "rogan-gladen" and rate == whole
         own = corrected_as(later, result) if has_own else None
         return own or rogan_gladen(rate, **error_rates)
 

@@ -39,4 +39,7 @@ def corrected_by_queues(
     note = f"Corrected with {where}, assuming that they carry over." + (
         f" But {rate.note}." if rate.note else ""
     )
-    return rate, Correction("rogan-gladen", note, found, cleared)
+    # The unscored share passed the test above, so a change in it is taken to follow the true rate.
+    return rate, Correction(
+        "rogan-gladen", note, found, cleared, unscored_by_class=True, unscored_pass=certified == "fail"
+    )

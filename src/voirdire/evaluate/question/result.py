@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from voirdire.calibrate.gate import Objection, ObjectionCode, Ruling
 from voirdire.calibrate.requests import RequestProfile
@@ -50,6 +51,8 @@ class Correction(Struct, frozen=True):
     specificity: Proportion | None = None
     unscored_by_class: bool = False
     """On the gold set one class goes unscored more often, so that share moves with the true rate."""
+    unscored_pass: bool = False
+    """The error rates count what goes unscored as a pass, and not as a fail: they are those of flags."""
 
 
 class Basis(Struct, frozen=True):
@@ -66,6 +69,20 @@ class Basis(Struct, frozen=True):
     """The judge failed more often than the policy's cap."""
     repeats: dict[str, tuple[int, int]] = {}
     """For a simulation: the repeats that succeeded, and all of them."""
+
+    def counted_for(self, correction: Correction) -> "Basis":
+        """With `passed` counted as those error rates count it."""
+        if not correction.unscored_pass:
+            return self
+        unscored = self.passed.count - self.passed_of_scored.count
+        return replace(
+            self,
+            passed=replace(self.passed, successes=self.passed.successes + unscored),
+            scenarios={
+                name: (passed + size - scored, scored, size)
+                for name, (passed, scored, size) in self.scenarios.items()
+            },
+        )
 
 
 class QuestionResult(Struct, frozen=True, kw_only=True):
