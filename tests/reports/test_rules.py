@@ -123,6 +123,17 @@ def test_a_renamed_suite_is_compared_with_what_it_was(certified, run, workspace)
     assert failures(workspace, "2") == ["regression"]
 
 
+def test_a_copied_suite_or_one_that_gates_nothing_hides_no_regression(certified, run, write, workspace, cli):
+    run("1", rate=0.8)
+    write("evaluate/copy.yaml", suite())
+    write("evaluate/other.yaml", "diagnose: []")
+    worse = cases(200, rate=0.4, prefix="log")
+    voirdire.run(worse, suite="other", release="2")
+    assert "No run of this release gates" in cli("report", "--release", "2", "--check", status=1).text
+    voirdire.run(worse, suite="copy", release="2")
+    assert failures(workspace, "2") == ["regression"]
+
+
 def test_an_uncertified_successor_is_a_lost_certificate_and_leads_the_headline(certified, run, write, cli):
     run("1")
     write("judges/second.yaml", MARKER_JUDGE + "revision: two")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.comparison import baseline_for, obstacle_in
+from voirdire.evaluate.failure import Failure
 from voirdire.evaluate.question.change import corrected_as
 from voirdire.evaluate.release_rules import check_release
 from voirdire.evaluate.status import statuses_after
@@ -67,7 +68,7 @@ def build_report(
         quotes_transcripts=True,
         runs=list(runs),
         comparisons=comparisons,
-        failures=failures,
+        failures=[*failures, *_nothing_gated(runs, baselines)],
         lost_certificates=list({(each.judge, each.gold, each.question): each for each in lost}.values()),
         trend=[point for run, each in zip(runs, history, strict=True) for point in _trend(run, each)],
         examinations=examinations(certificates, references),
@@ -82,11 +83,30 @@ def build_report(
 def _predecessors(
     run: RunSummary, runs: Sequence[RunSummary], earlier: Sequence[Release], workspace: Workspace
 ) -> list[RunSummary]:
-    """Its suite's runs in earlier releases, or else those of a suite that is gone, as a renamed one is."""
+    """Its suite's runs in earlier releases, or else those of a suite that it is a new name or a copy of."""
     if same := [release.runs[run.series] for release in earlier if run.series in release.runs]:
         return same
     others = filter(None, (counterpart(run, release, runs) for release in earlier))
-    return [other for other in others if other.suite not in workspace.definitions("suite")]
+    suites = workspace.definitions("suite")
+    return [other for other in others if other.suite not in suites or _share_a_scorer(other, run)]
+
+
+def _share_a_scorer(before: RunSummary, run: RunSummary) -> bool:
+    return any(
+        old.basis.fingerprint == run.questions[old.question].basis.fingerprint
+        for old in before.gated
+        if old.is_sound and old.question in run.questions
+    )
+
+
+def _nothing_gated(runs: Sequence[RunSummary], baselines: Sequence[Release]) -> Iterator[Failure]:
+    """As when the run of the suite that gates failed, and only that of another suite was stored."""
+    if not runs or any(run.gated for run in runs):
+        return
+    before = (run for release in reversed(baselines) for run in release.ordered_runs())
+    if last := next((run for run in before if any(each.is_sound for each in run.gated)), None):
+        text = f"No run of this release gates a question, as the suite '{last.suite}' did in {last.release}."
+        yield Failure("unchecked", *runs[0].series, last.gated[0].question, text)
 
 
 def _named_baseline(
