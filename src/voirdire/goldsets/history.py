@@ -17,8 +17,7 @@ from voirdire.goldsets.model import Label, Vote
 from voirdire.workspace.files import decode_stored, file_name
 
 FORMAT_VERSION = 1
-IMPORTS = "gold import"
-"""In place of a person's name."""
+_IMPORT = "gold-import-"
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -66,7 +65,8 @@ class Changes:
 def events_of_import(local: LocalSet, before: Sequence[Vote], after: Sequence[Vote]) -> list[Event]:
     """One for each item whose votes differ. A note or a rater's name is no change of the answer."""
     old, new = (_by_item(votes) for votes in (before, after))
-    imported_at = {event.item: event.at for event in history_of(local, IMPORTS)}
+    files = sorted(local.card_file.with_name("history").glob(f"{_IMPORT}*.jsonl"))
+    imported_at = {event.item: event.at for file in files for event in _read(file)}
     # Another checkout may have shown the evidence, and then it has left a certificate.
     certificates = (local.workspace.certificates / file_name(local.card_file.parent.name)).glob("*/*.json")
     shown_elsewhere = not _evidence_file(local).exists() and any(certificates)
@@ -79,6 +79,11 @@ def events_of_import(local: LocalSet, before: Sequence[Vote], after: Sequence[Vo
             Event(FORMAT_VERSION, datetime.now(UTC), item, False, replaced, bool(replaced) and shown)
         )
     return events
+
+
+def name_of_import() -> str:
+    """In place of a person's name. Each import has its own file, so that two branches merge in git."""
+    return f"{_IMPORT}{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
 
 
 def _by_item(votes: Sequence[Vote]) -> defaultdict[str, list[Vote]]:

@@ -79,7 +79,7 @@ def store_gold(
         all_recordings = _merge_recordings(local.recordings(), recordings, replace=replace)
         events = history.events_of_import(local, stored_votes, all_votes) if has_pool(local) else []
         changes.changed_after_evidence = sum(event.after_evidence for event in events)
-        with history.recording(local, history.IMPORTS, *events) if events else nullcontext():
+        with history.recording(local, history.name_of_import(), *events) if events else nullcontext():
             local.write(
                 items=all_items.values(),
                 votes=all_votes,
