@@ -9,7 +9,7 @@ from voirdire.calibrate.policy import Policy
 from voirdire.calibrate.thresholds import fit_threshold, rises_with_passes
 from voirdire.concurrency import DEFAULT_CONCURRENCY, for_each
 from voirdire.conversations.model import Conversation
-from voirdire.encoding import hash_fraction
+from voirdire.encoding import digest, hash_fraction
 from voirdire.errors import InputError, StoppedError
 from voirdire.goldsets.model import GoldSet, Item, Label, Recording, Split
 from voirdire.judges.base import Context, Judge, ask, overall
@@ -130,15 +130,33 @@ def joined_groups(items: Iterable[Item]) -> dict[str, str]:
 
     for item in (items := list(items)):
         if item.conversation and item.conversation.messages:
-            first = first_with.setdefault(item.conversation.transcript_digest(), item.group)
+            first = first_with.setdefault(_same_for_copies(item.conversation), item.group)
             joined[root(item.group)] = root(first)
     return {item.id: root(item.group) for item in items}
+
+
+def _same_for_copies(conversation: Conversation) -> str:
+    """Without the ids of tool calls, letter case and spacing, which a replay or an export changes."""
+    return digest(
+        [
+            [
+                (
+                    it.role,
+                    "".join(it.shown.casefold().split()),
+                    [(c.name, c.arguments) for c in it.tool_calls],
+                )
+                for it in side.messages
+            ]
+            for side in (conversation, conversation.other)
+            if side
+        ]
+    )
 
 
 def copies_among(labels: Sequence[Label]) -> int:
     """How many of the labelled items repeat another's transcript."""
     found = {label.item.id: label.item.conversation for label in labels}.values()
-    digests = [each.transcript_digest() for each in found if each and each.messages]
+    digests = [_same_for_copies(each) for each in found if each and each.messages]
     return len(digests) - len(set(digests))
 
 
