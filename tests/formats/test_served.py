@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -5,14 +6,13 @@ from pathlib import Path
 import pytest
 
 from support.serving import serving
+from voirdire.encoding import digest
+from voirdire.judges.kinds import load_judge
 from voirdire.online.served import served_conversations
 from voirdire.online.store import served_folder
 
 
-@pytest.mark.parametrize("changed", ["", "diagnose: [circular-exchange]"])
-def test_version_1_is_served_and_its_inbox_is_taken_up(workspace, write, changed):
-    write("judges/refunded.yaml", "kind: check\npasses_when: {tool: refund}\notherwise: fail\n")
-    write("evaluate/live.yaml", f"resolution:\n  fallback: [refunded]\n{changed}")
+def store_version_1(workspace):
     (folder := served_folder(workspace, "live")).mkdir(parents=True)
     for name in ("inbox", "traffic"):
         with closing(sqlite3.connect(folder / f"{name}.sqlite")) as database:
@@ -21,6 +21,14 @@ def test_version_1_is_served_and_its_inbox_is_taken_up(workspace, write, changed
             for table in ("deliveries",) if name == "inbox" else ("traces", "conversations", "results"):
                 database.execute(f"UPDATE {table} SET received = received - 1e9")  # whatever today is
             database.commit()
+    return folder
+
+
+@pytest.mark.parametrize("changed", ["", "diagnose: [circular-exchange]"])
+def test_version_1_is_served_and_its_inbox_is_taken_up(workspace, write, changed):
+    write("judges/refunded.yaml", "kind: check\npasses_when: {tool: refund}\notherwise: fail\n")
+    write("evaluate/live.yaml", f"resolution:\n  fallback: [refunded]\n{changed}")
+    store_version_1(workspace)
 
     with serving(workspace, retention=1e6) as service:
         service.settled()
@@ -31,3 +39,22 @@ def test_version_1_is_served_and_its_inbox_is_taken_up(workspace, write, changed
         "traced": 2,
         "posted": 1,
     }
+
+
+def test_new_detectors_hide_no_other_judges_verdicts(workspace, write):
+    write("judges/short.yaml", "kind: check\nquestion: short\npasses_when: {assistant_says: .}")
+    write("evaluate/live.yaml", "diagnose: [short, context-loss]")
+    then = {
+        "short": load_judge("short", workspace).fingerprint,
+        "context-loss": "12c9538b5207bc5d9772668ae537f561",
+    }
+    scored = {"turn_count": 3, "findings": {name: {"outcome": "fail"} for name in then}}
+    result = {"scored": scored, "suite": digest([[], [], [], list(then.items())]), "sampled": True}
+    with closing(sqlite3.connect(store_version_1(workspace) / "traffic.sqlite")) as database:
+        database.execute("UPDATE results SET result = ? WHERE id = 'first'", [json.dumps(result).encode()])
+        database.execute("DELETE FROM results WHERE id != 'first'")
+        database.commit()
+    with serving(workspace, retention=1e6) as service:
+        service.settled()
+        findings = service.get("/v1/summary?since=1971-01-01").json["findings"]
+    assert findings == {"short": 1, "context-loss": 0}

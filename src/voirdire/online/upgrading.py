@@ -8,7 +8,7 @@ import sqlite3
 from voirdire.encoding import digest
 from voirdire.evaluate.question.answer import Answer
 from voirdire.evaluate.question.scoring import Asking, QuestionScorer
-from voirdire.judges.base import Context
+from voirdire.judges.base import Context, Judge
 from voirdire.llm.client import ModelClient
 from voirdire.online.results import Results, Scorers
 from voirdire.online.rules import Rules
@@ -17,12 +17,25 @@ from voirdire.workspace.database import transaction
 
 _AT_ONCE = 1000
 
+_DETECTORS_THEN = {
+    "circular-exchange": "d92c30ba8ce46c01aa6d4bb724e96681",
+    "context-loss": "12c9538b5207bc5d9772668ae537f561",
+    "intent-drift": "a686468b5f1853729aff066e31ee919f",
+    "redundant": "4ca269528f03c526c06d6c04d1317b8b",
+}
+"""The fingerprints that the built-in detectors had. Their new rules must not hide other judges' verdicts."""
+
+
+def _fingerprint_then(judge: Judge) -> str:
+    return _DETECTORS_THEN.get(judge.name) or judge.fingerprint_without_imports
+
 
 async def upgrade_results(database: sqlite3.Connection, rules: Rules) -> None:
     """Checks are free, so where the digest differs they are simply asked again."""
     suite, gate, results = rules.suite, rules.suite.questions[RESOLVED], Results(database)
     parts = (gate.checks, gate.advisory, suite.turn_judges, suite.diagnoses)
-    unchanged = digest([[(judge.name, judge.fingerprint) for judge in part] for part in parts])
+    unchanged = digest([[(judge.name, _fingerprint_then(judge)) for judge in part] for part in parts])
+    ungated = {name: _DETECTORS_THEN.get(name, now) for name, now in rules.scorers.ungated.items()}
     checks, context = QuestionScorer(gate), Context(ModelClient(suite.workspace, dry_run=True))
     while names := database.execute("SELECT id FROM not_upgraded LIMIT ?", [_AT_ONCE]).fetchall():
         with transaction(database):
@@ -37,7 +50,7 @@ async def upgrade_results(database: sqlite3.Connection, rules: Rules) -> None:
                 result.scorers = Scorers(
                     checks={RESOLVED: rules.scorers.checks[RESOLVED]},
                     judges={RESOLVED: result.seat} if result.seat else {},
-                    ungated=rules.scorers.ungated if result.suite == unchanged else {},
+                    ungated=ungated if result.suite == unchanged else {},
                 )
                 results.rewrite(row)
             database.executemany("DELETE FROM not_upgraded WHERE id = ?", names)
