@@ -15,7 +15,7 @@ Purpose = Literal["align", "certify", "compare", "explain", "search", "train"]
 
 class Attempt(Struct, frozen=True):
     number: int = 1
-    """Since a judge was last certified on this gold set and question."""
+    """Counted since a judge was last certified on this gold set and question."""
     judges: int = 1
     """How many new judges were tried together."""
 
@@ -31,7 +31,7 @@ class Attempt(Struct, frozen=True):
 
 
 class Look(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Some judges met some labels."""
+    """One use of a gold set's labels to measure some judges, as by `certify`, `explain` or `search`."""
 
     version: int
     at: datetime
@@ -39,20 +39,20 @@ class Look(Struct, frozen=True, kw_only=True, omit_defaults=True):
     judges: dict[str, str]
     """The fingerprint of each, by name."""
     results: dict[str, str]
-    """By name, a digest of a judge's verdicts and of what they are held against. The same is nothing new."""
+    """By name, a digest of a judge's verdicts and what they were measured on. A repeat is no new attempt."""
     certified: dict[str, bool] = {}
-    """By name, under the workspace's own policy. It is empty where nothing was decided."""
+    """Whether each judge was certified under the workspace's own policy. Empty if nothing was decided."""
     unlabelled: bool = False
     """The judges read a pool that had no label yet, so the next such look takes this one's place."""
     purpose: Purpose = "certify"
     items: list[str] = []
-    """On dev, or if shown: the id of each item."""
+    """The id of each item, if the look was at dev or showed verdicts beside labels."""
     transcripts: list[str] = []
     """The digests of those items' transcripts, where they have any."""
     pool_seed: int | None = None
-    """Of the pool whose order chose those items."""
+    """The seed of the pool whose order chose those items."""
     pool_cut: float = 0
-    """The last of their places in it."""
+    """The furthest place in that pool of any of those items."""
 
     @property
     def shown(self) -> bool:
@@ -67,8 +67,8 @@ class Tally:
         self._number = 0
         self._attempts: dict[str, Attempt] = {}
         self._from_version_1: dict[str, Attempt] = {}
-        self._holding: set[str] = set()
-        self._rewarded: set[str] = set()
+        self._now_certified: set[str] = set()
+        self._certified_results: set[str] = set()
         at_test = [look for look in looks if look.split != "dev"]
         at_test = [
             look
@@ -76,7 +76,7 @@ class Tally:
             if not (look.unlabelled and following and following.unlabelled)
         ]
         self.looks = len({(look.purpose, *sorted(look.results.values())) for look in at_test if look.results})
-        """Those at test labels, without repeats."""
+        """How many looks there were at test labels, not counting repeats."""
         for look in at_test:
             self._count(look)
 
@@ -86,12 +86,14 @@ class Tally:
     def _count(self, look: Look) -> None:
         new = {result: look.judges[name] for name, result in look.results.items()}
         new = {result: judge for result, judge in new.items() if result not in self._attempts}
-        for result, judge in list(new.items()) if look.version > 1 else ():
-            if judge in self._from_version_1:  # whose digests cannot be compared with today's
+        for result, judge in list(new.items()):
+            # The digests of version 1 cannot be compared with today's, so the judge's fingerprint decides.
+            if look.version > 1 and judge in self._from_version_1:
                 self._attempts[result] = self._from_version_1.pop(new.pop(result))
-        renewals = {result for result, judge in new.items() if judge in self._holding}
+        renewals = {result for result, judge in new.items() if judge in self._now_certified}
         failed = {look.results[name] for name, certified in look.certified.items() if not certified}
-        self._number += bool(new.keys() - renewals or renewals & failed)
+        if new.keys() - renewals or renewals & failed:
+            self._number += 1
         for result, judge in new.items():
             # Measuring a certified judge on more labels is no new attempt, unless it then falls short.
             renewed = result in renewals
@@ -104,9 +106,9 @@ class Tally:
         for name, certified in look.certified.items():
             judge, result = look.judges[name], look.results[name]
             if not certified:
-                self._holding.discard(judge)
+                self._now_certified.discard(judge)
                 continue
-            if judge not in self._holding and result not in self._rewarded:
+            if judge not in self._now_certified and result not in self._certified_results:
                 self._number = 0
-            self._holding.add(judge)
-            self._rewarded.add(result)
+            self._now_certified.add(judge)
+            self._certified_results.add(result)

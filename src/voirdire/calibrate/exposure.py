@@ -11,7 +11,7 @@ from voirdire.judges.base import Judge
 from voirdire.judges.combined import Combined
 
 
-class Known:
+class SeenItems:
     """The items of some looks. A transcript is found under any id; an id is enough where one is missing."""
 
     def __init__(self, looks: Iterable[Look], transcripts: Iterable[str] = ()) -> None:
@@ -34,15 +34,15 @@ class Exposure:
     def __init__(self, judge: Judge, gold: GoldSet, record: Record, family: Mapping[str, str]) -> None:
         self._gold = gold
         self.fitted = fitted_on(judge, gold)
-        contests = [_contest(judge, looks, family) for looks in record.every()]
-        self._picked_here = bool(contests[0])
-        self.picked = Known(look for contest in contests for look in contest)
-        """It was chosen on these, from among other judges or its own versions."""
+        picking = [_looks_that_picked(judge, looks, family) for looks in record.every()]
+        self._picked_here = bool(picking[0])
+        self.picked = SeenItems(look for looks in picking for look in looks)
+        """The items on which it was chosen from among other judges, or from its own versions."""
         self.earlier_looks = _before(judge, gold, [look for looks in record.every() for look in looks])
         traffic = (it for fitting in judge.fittings if fitting.is_traffic for it in fitting.transcripts)
-        self.used = Known(self.earlier_looks, traffic)
+        self.used = SeenItems(self.earlier_looks, traffic)
         """Dev items or shown ones from before this version was first seen, and traffic that trained it."""
-        self.shown = Known(look for look in self.earlier_looks if look.shown)
+        self.shown = SeenItems(look for look in self.earlier_looks if look.shown)
 
     def used_dev(self, labels: Sequence[Label]) -> bool:
         """Whether it was fitted, tuned or picked on the dev items among `labels`."""
@@ -50,10 +50,10 @@ class Exposure:
         return self._picked_here or any(self._learned_from(item) or item in self.shown for item in dev)
 
     def divide(self, labels: Sequence[Label]) -> tuple[list[Label], int]:
-        """Of test labels: those that can measure it, and how many others spoil the measurement.
+        """The test labels that can measure the judge, and how many others spoil the measurement.
 
         All of a look's items can be left out, since they were not chosen for how the judge did on them.
-        A judge's examples were, so what is left of the set without them would flatter it.
+        A judge's examples were, so it would score too well on the set without them.
         """
         fresh, spoiling = [], 0
         for label in labels:
@@ -83,13 +83,14 @@ def named_in_look(items: Iterable[Item]) -> dict[str, list[str]]:
 
 
 def _before(judge: Judge, gold: GoldSet, looks: Sequence[Look]) -> list[Look]:
+    """The looks that name their items, from before this version of the judge was first measured."""
     if not judge.reads_transcript and any(judge.name == each.judge for each in gold.recordings):
         return []  # Verdicts that came with the labels are older than any look.
     met = min((look.at for look in looks if judge.fingerprint in look.judges.values()), default=None)
     return [look for look in looks if look.items and (met is None or look.at < met)]
 
 
-def _contest(judge: Judge, looks: Sequence[Look], family: Mapping[str, str]) -> list[Look]:
+def _looks_that_picked(judge: Judge, looks: Sequence[Look], family: Mapping[str, str]) -> list[Look]:
     """One gold set's looks at dev, if the judge took part and `family` leaves out any other that did."""
     on_dev = [look for look in looks if look.split == "dev"]
     tried = {entry for look in on_dev for entry in look.judges.items()}
@@ -98,6 +99,6 @@ def _contest(judge: Judge, looks: Sequence[Look], family: Mapping[str, str]) -> 
 
 
 def _is_among(judge: Judge, keys: set[str]) -> bool:
-    """As it is, in an earlier version, under another name, or through a member."""
+    """Whether the name or fingerprint of this judge, or of any member of it, is among `keys`."""
     members = judge.members if isinstance(judge, Combined) else []
     return bool({judge.name, judge.fingerprint} & keys) or any(_is_among(member, keys) for member in members)

@@ -32,12 +32,12 @@ class Record:
         self._workspace, self._gold, self._question = workspace, file_name(gold), file_name(question)
         self.looks: list[Look] = []
         self.elsewhere: list[list[Look]] = []
-        """For each other gold set."""
+        """The looks at the same question on each other gold set."""
         self._read()
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """From counting an attempt to storing it, so that two commands never take the same number."""
+        """Lock the record while an attempt is counted and stored, so that two never get one number."""
         if self._workspace is None:
             yield
             return
@@ -48,7 +48,7 @@ class Record:
     def new_look(
         self, split: Split, judges: Mapping[str, str], results: Mapping[str, str], **more: Any
     ) -> Look:
-        """It comes after every other, whatever this machine's clock says. `add` stores it."""
+        """A look that is dated after every other, whatever this machine's clock says. `add` stores it."""
         latest = [look.at + timedelta(microseconds=1) for looks in self.every() for look in looks[-1:]]
         at = max([datetime.now(UTC), *latest])
         return Look(
@@ -62,7 +62,7 @@ class Record:
         return Tally([*self.looks, *coming])
 
     def attempt_in_version_1(self, fingerprint: str) -> Attempt | None:
-        """Of that judge's last look, before attempts were counted."""
+        """Which attempt the judge's last look in format version 1 was. That version did not count them."""
         results = [
             look.results[name]
             for look in self.looks
@@ -72,7 +72,7 @@ class Record:
         return self.tally().attempt_of(results[-1]) if results else None
 
     def add(self, look: Look) -> None:
-        """Unless it only repeats what is known."""
+        """Store a look, unless it only repeats one that is stored."""
         alike = (
             [known for known in self.looks if known.split != "dev"][-1:] if look.unlabelled else self.looks
         )
@@ -118,7 +118,10 @@ class _Issued(Struct):
 
 
 def _looks_of_version_1(folder: Path) -> list[Look]:
-    """They shared a file, in which both sides of a conflict are true. Certificates say how they ended."""
+    """Version 1 kept all looks in one file, so both sides of a git conflict in it count.
+
+    It did not store their decisions, so those are taken from the certificates.
+    """
     path = folder / "looks.jsonl"
     if not path.is_file():
         return []
@@ -128,7 +131,8 @@ def _looks_of_version_1(folder: Path) -> list[Look]:
     for file in folder.glob("*.json"):
         with suppress(InputError):
             issued = decode_stored(read_text(file), _Issued, version=FORMAT_VERSION, file=file)
-            certified |= {issued.fingerprint} if issued.decision == "certified" else set()
+            if issued.decision == "certified":
+                certified.add(issued.fingerprint)
     for at, look in reversed(list(enumerate(looks))):
         if look.split != "dev":
             looks[at] = replace(

@@ -40,6 +40,8 @@ _WORDS = ("reply", "result", *REMARKS)
 
 
 class Bearers(NamedTuple):
+    """The conversations that show a sign or mark, as a bit for each."""
+
     failures: int
     passes: int
 

@@ -27,15 +27,15 @@ class Claim(Struct, frozen=True, kw_only=True):
 
     role: Role
     about: str
-    """The score in words, to start a sentence."""
+    """What is scored, in words that can start a sentence."""
     queue: str
     floor: float
     fewest: int = 1
-    """Labels before it can clear."""
+    """It cannot clear the floor with fewer labels than this."""
     patience: int = 0
-    """Labels before it is given up on."""
+    """If set, it is given up on at this many labels unless it has cleared, and never sooner."""
     least_share: float = 0
-    """Of the pool, that must be in its queue."""
+    """At least this share of the pool must be in its queue."""
     scores: list[float] = []
     """In the order of the queue, up to the label that cleared the floor."""
     ended: bool = False
@@ -62,7 +62,7 @@ class Walk(Struct, frozen=True, kw_only=True):
     reused: int = 0
     """Counted labels that were given before this version of the judge read the pool."""
     rates: TwoQueues | None = None
-    """For a yes/no question, from all the labelled start of each queue."""
+    """For a yes/no question, the error rates from each queue's labels, up to its first unlabelled item."""
 
     def share(self, queue: str) -> float:
         return self.queued.get(queue, 0) / (self.read or 1)
@@ -100,14 +100,14 @@ class Bet(Struct, frozen=True):
         return max(left, 1) if self.standing == "open" else 0
 
     def stopped(self) -> Claim:
-        """Without the scores after the one that cleared the floor."""
+        """Its claim, without the scores after the one that cleared the floor."""
         scores = self.claim.scores[: sequential.MOST_LABELS]
         taken = sequential.labels_to_clear(scores, self.floor, self.threshold, fewest=self.claim.fewest)
         return replace(self.claim, scores=scores[:taken])
 
 
 def bets_on(walk: Walk, attempt: Attempt, policy: Policy) -> list[Bet]:
-    """All must clear, so they are not corrected for each other."""
+    """A bet on each claim. All must clear, so they need no correction for being tested together."""
     main = walk.claims[0]
     least = policy.floor_for(read_scale(main.scale))
 
@@ -126,7 +126,7 @@ def bets_on(walk: Walk, attempt: Attempt, policy: Policy) -> list[Bet]:
 
 
 def labels_left(bets: list[Bet]) -> dict[str, int]:
-    """By queue, for those that are still open."""
+    """About how many more labels each queue needs, for the queues that are still open."""
     left: dict[str, int] = {}
     for bet in bets:
         if more := bet.labels_left:

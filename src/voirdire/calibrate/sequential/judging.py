@@ -31,7 +31,7 @@ class PoolJudging:
         labelling.check_transcripts(examination.gold)
 
     async def read(self, models: ModelClient) -> None:
-        """Whatever a judge has not read yet. Reading a pool is its attempt, since labels will follow."""
+        """Have each judge read what its queues need. This counts as an attempt, since labels will follow."""
         started = {judge.name: await self._start(judge, models) for judge in self.family}
         self.labelling.queues |= started
         with self.labelling.record.held():
@@ -43,7 +43,7 @@ class PoolJudging:
             pass
 
     async def read_on(self, models: ModelClient, *, only_if_low: bool = False) -> bool:
-        """A further stretch for each judge that is still open. Returns whether there was any."""
+        """Have each undecided judge read the next part of the pool. Returns whether any judge did."""
         behind = [(judge, units) for judge in self.family if (units := self._next(judge, only_if_low))]
         for judge, units in behind:
             queues = await self._extended(judge, self.labelling.queues[judge.name], units, models)
@@ -52,7 +52,7 @@ class PoolJudging:
         return bool(behind)
 
     async def estimate(self, models: ModelClient) -> dict[str, Usage]:
-        """Of the next stretch, with a client that calls nothing."""
+        """The usage of reading the next part of the pool. `models` must be a client that calls nothing."""
         async with models:
             for judge in (judge for judge in self.family if judge.calls_model):
                 queues = self.labelling.queues[judge.name] = self._known(judge)

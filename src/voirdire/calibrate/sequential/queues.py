@@ -21,11 +21,11 @@ from voirdire.goldsets.pool import Key, Unit
 from voirdire.verdicts import Verdict
 
 HEAD = 2000
-"""The verdicts that fix a judge's pass rate and error rate, before any label."""
+"""This many verdicts from the start of the pool fix a judge's pass and error rates, before any label."""
 
 
 def finished_labels(gold: GoldSet, question: str, asked: Iterable[Assignment]) -> dict[Key, Label]:
-    """Those that have all the votes that were asked for. One that lacks a vote holds its queue."""
+    """The labels that have all the votes that were asked for. One that lacks a vote holds up its queue."""
     wanted = {(entry.item, entry.turn): entry.votes_wanted for entry in asked if entry.question == question}
     labels = {(label.item.id, label.turn): label for label in gold.labels(question, "test")}
     return {key: label for key, label in labels.items() if max(len(label.votes), 1) >= wanted.get(key, 1)}
@@ -39,7 +39,7 @@ class Position:
     counted: list[Judged]
     """The labels that its decision rests on."""
     labelled: dict[str, list[Judged]]
-    """By queue, all of its unbroken start."""
+    """For each queue, its labels up to the first item that has none."""
     left: dict[str, int]
     """By open queue, about how many more labels it needs. It is empty once the judge is decided."""
 
@@ -70,14 +70,14 @@ class Queues:
             abstained=sum(verdict.outcome == "abstain" for verdict in self.head),
         )
         self.result = digest([reading.pool, start, [(v.outcome, v.value) for v in self.head]])
-        """What makes it a new attempt. More labels never do."""
+        """A digest that changes when this is a new attempt. More labels never change it."""
 
     @property
     def fails_too_often(self) -> bool:
         return self.counts.errors > self._policy.error_cap * self.counts.read
 
     def position(self, labels: Mapping[Key, Label], attempt: Attempt) -> Position:
-        """Only the unbroken start of a queue counts, so that no label is chosen for what it says."""
+        """A queue counts only up to its first unlabelled item, so no label is chosen for what it says."""
         claims = self._design.claims(self.counts, self._policy)
         starts = {
             c.queue: list(takewhile(lambda unit: unit.key in labels, self.units[c.queue])) for c in claims

@@ -40,7 +40,10 @@ class Reading(Struct, frozen=True, kw_only=True):
 def new_reading(
     judge: Judge, question: str, pool: Pool, labels: Iterable[Label], exposure: Exposure
 ) -> Reading:
-    """Before any verdict. What lies between exposed items is no random sample, so all up to them is left."""
+    """A reading with no verdicts yet, which starts after the last item that the judge's author has seen.
+
+    The items between those that were seen are no random sample, so they are left out too.
+    """
     seed = pool.card.seed
     places = [(place_of((label.item.id, label.turn), seed), label.item) for label in labels]
     cuts = [look.pool_cut for look in exposure.earlier_looks if look.pool_seed == seed]
