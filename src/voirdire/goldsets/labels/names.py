@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
 from voirdire.verdicts import RESOLVED
 
-_TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_]+")
+_SMALL = "a-z\u00df-\u00f6\u00f8-\u02af\u1e00-\u1eff"  # with accents, so that `Noël` does not begin with `no`
+_LETTER = r"[^\W\d_]|[\u0900-\u0e7f\u200d]"  # `\w` leaves out the vowel signs of South Asian scripts
+_TOKEN = re.compile(f"[A-Z]+(?![{_SMALL}])|[A-Z]?[{_SMALL}]+|[0-9]+|(?:{_LETTER})+")
 _PLAIN_NAME = re.compile(r"[a-z][a-z0-9_-]{0,59}")
 
 
@@ -34,7 +37,7 @@ _RESOLUTION = _any_of("resolved resolution solved")
 _SUCCESS = re.compile("((task|goal)-)?(success(ful)?|complet(ed|ion)|achieved|met)")
 _OF_RESOLUTION = _any_of("case conversation did get issue it or not problem query request the ticket user")
 _CRITERION = _any_of(
-    r"\w{3,}(ness|tion|ful|ility|ency|ized|ised) accura(cy|te) acknowledged actionable adherence apology "
+    r"\w{3,}(ness|tion|(?<!i)ful|ility|ency|ized|ised) accura(cy|te) acknowledged actionable adherence apology "
     "appropriate aspect brand brevity brief citation cited clarity clear closing coheren(ce|t) complete "
     "completed complian(ce|t) concise consistent contained content context correct courte(sy|ous) "
     "coverage creativity criteri(a|on) csat depth detail dimension effective efficient effort "
@@ -62,14 +65,19 @@ _NEGATION = _any_of("no non not without")
 _PRESENCE = _any_of("any found free had has")
 _OTHER_TOPIC = _any_of(
     r"active adjudicat\w* agree agreement answer archived average avg bookmarked category channel closed "
-    "consensus deleted diff disagree(ment)? done expected final flag gold has is key majority match max "
-    "mean median min name paid pass premium public result returning reviewed run status sum test total "
+    "consensus deleted diff disagree(ment)? done expected final flag gold has is key majority match "
+    "mean median name paid pass premium public result returning reviewed run status sum test total "
     "trial type value verdict vip was"
 )
 _BOOKKEEPING = _any_of(
     "at batch by cost count duration id idx index latency length message ms no nr num number priority "
     "round row seconds time token turn version"
 )
+
+
+def _is_initials(name: str) -> bool:
+    """`MS` and `GT` are. Those that usually head other columns are not."""
+    return bool(re.fullmatch("[A-Z]{2}", name)) and name not in ("AI", "ID", "NO", "NR")
 
 
 def words(name: str) -> list[str]:
@@ -152,15 +160,18 @@ def is_bookkeeping(name: str) -> bool:
     """A number that is no one's answer, such as `completed_by` or `num_turns`."""
     found = words(name)
     is_answer = "yes" in found or "?" in name or (names_a_criterion(name) and found[-1] not in ("by", "id"))
-    return not is_answer and (_has(_BOOKKEEPING, found[-1:]) or found[:1] == ["num"] or name.endswith("#"))
+    counts = _has(_BOOKKEEPING, found[-1:]) or found[:1] == ["num"] or name.endswith("#")
+    return counts and not (is_answer or _is_initials(name))
 
 
 def may_be_people(names: list[str]) -> bool:
     """Whether each may be a rater's column. What all share, as in `ann_tone` and `bo_tone`, names none."""
+    if all(map(_is_initials, names)):
+        return True
     shared = set.intersection(*(set(words(name)) for name in names)) if len(names) > 1 else set()
     if len({names_the_human(name) for name in names}) > 1 or any(map(may_name_a_model, names)):
         return False
-    for name in names:
+    for name in filterfalse(_is_initials, names):
         own = [word for word in words(name) if word not in shared]
         is_topic = any(_has(kind, own) for kind in (_OTHER_TOPIC, _BOOKKEEPING, _SOMETIMES_A_MODEL))
         if is_topic or names_a_criterion(" ".join(own)) or len(own) > 4 or ("?" in name and not shared):
