@@ -35,6 +35,8 @@ def test_a_column_for_each_rater_needs_no_flag(read, header):
         *("tone,safety", "tone_score,safety_score", "Groundedness,Completeness", "q1,q2", "ann,overall"),
         *("greeting,closing", "fluency,coherence", "ann_tone,ann_safety", "ann,is_vip", "Empathy,Clarity"),
         *("on_topic,follows_policy", "run1,run2", "faithful,concise", "ann,deepeval_score", "ann,average"),
+        *("Vollständig,Höflich", "Exactitude,Politesse", "Claridad,Cortesía", "准确性,礼貌", "Точность,Тон"),
+        *("cited_docs,escaped", "usable,persuasive", "Mensch,KI", "ann,modelo", "ann,prelabel", "ann,draft"),
     ],
 )
 def test_headers_that_name_a_model_a_criterion_or_the_human_are_refused(read, header):
@@ -111,6 +113,8 @@ def test_a_column_for_each_criterion_and_rater(read):
         ("ann_errors,bo_errors", "no,no", {}),
         ("off-topic", "✓", {}),
         ("unverified", "0", {}),
+        ("Fehler", "false", {}),
+        ("alucinación", "no", {}),
     ],
 )
 def test_a_failures_column_is_refused_until_its_words_are_explained(read, header, cell, options):
@@ -328,3 +332,7 @@ def test_one_file_as_labels_and_logs(read, workspace):
     text = "trace_id,query,response,label\nt1,Refund K7.,Done.,PASS\nt2,Cancel K8.,No.,FAIL\n"
     votes, _, result = read(text, logs=workspace.root / "in.csv")
     assert (votes, result.warnings) == (["resolved t1 pass", "resolved t2 fail"], [])
+
+
+def test_a_column_of_nothing_but_no_is_doubted_whatever_its_name(read):
+    assert "--yes-fails Beschwerde" in read("id,Beschwerde\na,false\nb,false\n")[2].warnings[0]

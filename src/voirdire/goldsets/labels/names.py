@@ -21,16 +21,16 @@ _FILLER = _any_of(
     "label metric o outcome output rating result review say score v value verdict vote was y n yes no "
     "pass fail large mini pro flash turbo"
 )
-_HUMAN = _any_of("human manual gold golden truth gt")
+_HUMAN = _any_of("human manual gold golden truth gt mensch manuell humano humain 人工")
 _SURELY_A_MODEL = _any_of(
     "autoeval autorater chatgpt deepeval deepseek gemini geval gpt haiku llama llm llmjudge mixtral "
-    "openai pred predicted prediction qwen ragas sonnet suggested suggestion"
+    "openai pred predicted prediction prelabel qwen ragas sonnet suggested suggestion"
 )
 _OFTEN_A_MODEL = _any_of(
     "anthropic auto automated automatic classifier claude eval grok heuristic judge machine mistral opus "
     "scorer"
 )
-_SOMETIMES_A_MODEL = _any_of("ai bot model system")
+_SOMETIMES_A_MODEL = _any_of("ai bot model system modell modelo modèle automatisch automático 模型")
 _MODEL_WITH_VERSION = re.compile(r"o[134]([-_ ](mini|pro|preview))?|gemma[-_ ]?[0-9].*")
 _OUTPUT = _any_of("answer output reply response")
 _RESOLUTION = _any_of("resolved resolution solved")
@@ -50,7 +50,14 @@ _CRITERION = _any_of(
     "spelling structure style success tact task timely tone tool topic trust truthful understanding "
     "understood upsell valid(ity)? verbosity verified warmth"
 )
+_NO_NAME = _any_of(
+    r"\w{3,}(keit|heit|heid|lich|lijk|ändig|chtig|ierung|idad|idade|ité|ità|ezza|itude|tesse|ción|ção|zione) "
+    r"\w{3,}(ость|ność|[cgkptvz]ed|ded|[ai]ble|ious|[st]ive) \w+[性度率] "
+    "genau gesamt korrekt qualität calidad qualidade tono 准确 正确 礼貌"
+)
+"""The endings of adjectives and abstract nouns, which name a criterion in whatever words."""
 _FAILURE = _any_of(
+    r"h?all?u[czs]in\w* fehler\w* erreur errore? erro tóxic[oa] toxisch toxique 幻觉 幻覚 错误 ошибка "
     r"abandon\w* abus(e|ive) angry bad bias(ed)? breach broken bug churn(ed)? complained complaint "
     r"confus(ed|ion) contradict\w* crash(ed)? defect(ive)? dissatisf\w* error escalat\w* fabricat\w* fail "
     r"failed failure fault(y)? flagged frustrat\w* hallucinat\w* hand(off|over) harm harmful(ness)? "
@@ -65,7 +72,7 @@ _NEGATION = _any_of("no non not without")
 _PRESENCE = _any_of("any found free had has")
 _OTHER_TOPIC = _any_of(
     r"active adjudicat\w* agree agreement answer archived average avg bookmarked category channel closed "
-    "consensus deleted diff disagree(ment)? done expected final flag gold has is key majority match "
+    "consensus deleted diff disagree(ment)? done draft duplicate expected final flag gold has is key majority match "
     "mean median name paid pass premium public result returning reviewed run status sum test total "
     "trial type value verdict vip was"
 )
@@ -173,7 +180,7 @@ def may_be_people(names: list[str]) -> bool:
         return False
     for name in filterfalse(_is_initials, names):
         own = [word for word in words(name) if word not in shared]
-        is_topic = any(_has(kind, own) for kind in (_OTHER_TOPIC, _BOOKKEEPING, _SOMETIMES_A_MODEL))
+        is_topic = any(_has(kind, own) for kind in (_OTHER_TOPIC, _BOOKKEEPING, _SOMETIMES_A_MODEL, _NO_NAME))
         if is_topic or names_a_criterion(" ".join(own)) or len(own) > 4 or ("?" in name and not shared):
             return False
     return not shared & {"q", "question", "criterion", "criteria", "run", "trial", "model", "judge"}

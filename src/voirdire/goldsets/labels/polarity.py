@@ -10,7 +10,7 @@ from voirdire.scales.yes_no import YES_NO
 from voirdire.tables.cells import number
 from voirdire.tables.reading import Table
 from voirdire.tables.words import word_key
-from voirdire.verdicts import FIRST_FAILURE
+from voirdire.verdicts import FIRST_FAILURE, RESOLVED
 
 
 def check_polarity(table: Table, layout: Layout, options: LabelOptions) -> None:
@@ -45,6 +45,13 @@ def _doubt(column: LabelColumn, options: LabelOptions) -> str | None:
     if _unexplained(column._replace(score=question), options):
         flag = f"--yes-fails {shlex.quote(question)}"
         return f"A yes is read as pass, the good outcome. If it means '{question}', add {flag} --replace."
+    said = {word_key(cell) for cell in column.cells()} - {""}
+    is_named = names.topic_of(column.title) not in ("", RESOLVED) and not options.values
+    if is_named and said and said <= set(NO_WORDS) and options.scale_of(question) == YES_NO:
+        flag = f"--yes-fails {shlex.quote(column.title)}"
+        return (
+            f"'{column.title}' is no throughout, which is read as fail. If no is good, add {flag} --replace."
+        )
     return None
 
 
