@@ -181,6 +181,8 @@ def test_a_name_that_may_be_a_persons_is_no_score(read):
         ("model", "human", "claude-3"),
         ("is_human", "true", "false"),
         ("label_source", "expert", "llm-as-judge"),
+        ("verdict_origin", "manuell", "automatisch"),
+        ("auto_labelled", "no", "yes"),
     ],
 )
 def test_a_column_that_says_who_answered(read, header, person, model):
@@ -196,7 +198,7 @@ def test_a_source_that_is_a_channel_says_nothing(read):
     )
 
 
-@pytest.mark.parametrize("header", ["rater", "evaluator", "annotated_by"])
+@pytest.mark.parametrize("header", ["rater", "evaluator", "annotated_by", "who", "Bewerter"])
 def test_a_rater_who_is_a_model(read, header):
     text = f"id,{header},label\na,ann,no\na,gpt-4o,yes\n"
     with pytest.raises(InputError, match=r"(?s)line 3.*--judge gpt-4o"):
@@ -336,3 +338,20 @@ def test_one_file_as_labels_and_logs(read, workspace):
 
 def test_a_column_of_nothing_but_no_is_doubted_whatever_its_name(read):
     assert "--yes-fails Beschwerde" in read("id,Beschwerde\na,false\nb,false\n")[2].warnings[0]
+
+
+def test_people_and_models_under_an_unknown_name_are_pointed_out(read):
+    [warning] = read("id,label,Quelle\na,yes,Mensch\nb,no,KI\n")[2].warnings
+    assert "--where Quelle=Mensch" in warning
+
+
+def test_a_judges_model_says_nothing_of_the_labels_beside_its_verdicts(read):
+    assert read("id,label,judge_verdict,judge_model\na,yes,no,gpt-4o\n")[0] == ["resolved a pass"]
+
+
+def test_criteria_under_any_name_are_questions(read):
+    assert read("id,check,label\na,tone,yes\na,safety,no\n")[0] == ["safety a fail", "tone a pass"]
+
+
+def test_drafts_under_any_status_are_not_votes(read):
+    assert read("id,label,Review state\na,yes,Draft\nb,no,Done\n")[0] == ["resolved b fail"]

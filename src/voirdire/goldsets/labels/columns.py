@@ -23,6 +23,7 @@ LABEL_NAMES = (
 RATING_NAMES = ("rating", "score")
 TEXT_NAMES = ("text", "message", "utterance", "content", "user_message", "bot_response", "response", "reply")
 
+_LONGEST_NAME = 40
 _TURN_IN_NAME = re.compile(r"(?<![a-z])turn[\s_#-]*([0-9]{1,4})(?![0-9])", re.IGNORECASE)
 
 
@@ -93,3 +94,20 @@ def holding(table: Table, name: str, fits: Callable[[str], bool]) -> str | None:
 
 def overlap(table: Table, some: list[str], others: list[str]) -> bool:
     return any(any(row[column] for column in some) and any(row[column] for column in others) for row in table)
+
+
+def telling_apart(table: Table, id_column: str | None) -> list[str]:
+    """Where items have several rows: the columns of short words in which an item's rows all differ."""
+    item = table.find(*filter(None, (id_column, *ID_NAMES, *TRACE_NAMES)))
+    if (
+        not item
+        or table.find(*TURN_NAMES, *TEXT_NAMES)
+        or len({row[item] for row in table}) == len(table.rows)
+    ):
+        return []
+    return [
+        column
+        for column in table.columns
+        if len({(row[item], row[column]) for row in table}) == len(table.rows)
+        and all(0 < len(row[column]) <= _LONGEST_NAME and not label_word(row[column]) for row in table)
+    ]

@@ -17,8 +17,9 @@ from voirdire.goldsets.labels.columns import (
     Layout,
     holding,
     mostly,
+    telling_apart,
 )
-from voirdire.goldsets.labels.makers import Makers, maker_column, submitted
+from voirdire.goldsets.labels.makers import Makers, doubt_about_makers, maker_column, submitted
 from voirdire.goldsets.labels.meaning import is_label
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
 from voirdire.goldsets.labels.polarity import check_polarity
@@ -80,7 +81,7 @@ def find_layout(table: Table, options: LabelOptions) -> Layout:
         layout.extras["text"] = None if text in read else text
         rating = None if options.are_numbers else table.find("rating")
         layout.extras["rating"] = None if rating in read - {it.name for it in layout.labels} else rating
-    layout.warnings += makers.left_out()
+    layout.warnings += makers.left_out() + ([] if options.source else doubt_about_makers(table, layout))
     _match_judges(table, layout, options)
     check_polarity(table, layout, options)
     if not layout.labels and not (layout.judges and options.stored):
@@ -126,7 +127,7 @@ def _roles(table: Table, options: LabelOptions) -> Layout:
     source = None if score else holding(table, "source", lambda cell: cell.casefold() in get_args(Source))
     extras = {
         "rater": named(options.rater_column, RATER_NAMES)
-        or _other_rater(table, options, has_scores=bool(score)),
+        or _other_rater(table, options, has_scores=bool(score), has_makers=has_makers),
         "group": named(options.group_column, GROUP_NAMES),
         "turn": named(options.turn_column, TURN_NAMES),
         "failing_turn": None if score else table.find(*_FAILING_TURN_NAMES),
@@ -149,7 +150,7 @@ def _roles(table: Table, options: LabelOptions) -> Layout:
     return Layout(id_column, extras)
 
 
-def _other_rater(table: Table, options: LabelOptions, *, has_scores: bool) -> str | None:
+def _other_rater(table: Table, options: LabelOptions, *, has_scores: bool, has_makers: bool) -> str | None:
     """Under a name such as `grader` may stand who graded, or what the grader said."""
     if options.rater or len(options.label_columns) > 1 or set(options.stored_raters) == {None}:
         return None
@@ -160,6 +161,11 @@ def _other_rater(table: Table, options: LabelOptions, *, has_scores: bool) -> st
         if has_label and not mostly(
             table, column, lambda cell: is_label(cell, options) or number(cell) is not None
         ):
+            return column
+    # Under any name, a column that tells an item's rows apart and names a model says who answered.
+    for column in telling_apart(table, options.id_column) if has_label and not has_makers else ():
+        are_models = {names.may_name_a_model(cell) for cell in {row[column] for row in table}}
+        if are_models == {True, False} and not has_scores:
             return column
     return None
 

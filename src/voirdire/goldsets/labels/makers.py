@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 
 from voirdire.goldsets.labels import names
-from voirdire.goldsets.labels.columns import TEXT_NAMES, LabelColumn, Layout
+from voirdire.goldsets.labels.columns import TEXT_NAMES, LabelColumn, Layout, mostly
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
 from voirdire.goldsets.model import Source
 from voirdire.tables.cells import name_key
@@ -26,13 +26,18 @@ _SURE_NAMES = (
 )
 _LOOSE_NAMES = ("origin", "kind", "type", "method", "by", "model", "author", "created_by")
 _SPELLINGS: dict[Source, str] = {
-    "human": "annotation annotator crowd expert human manual person rater review reviewer ui",
+    "human": "annotation annotator crowd expert human manual person rater review reviewer ui "
+    "mensch manuell humano humain manuel 人工",
     "model": "agent ai aijudge auto autoeval automated automatic decision eval evaluator judge llm llmjudge "
-    "llmasjudge llmasajudge machine model onlinescoring prediction scorer suggestion",
+    "llmasjudge llmasajudge machine model onlinescoring prediction scorer suggestion ki ia",
     "environment": "code environment heuristic rule",
 }
 _SOURCES = {word: source for source, text in _SPELLINGS.items() for word in text.split()}
-_FLAGS = {"is_human": "pass", "is_model": "fail", "is_llm": "fail"}
+_MOST_MAKERS = 10
+_FLAGS = {
+    **dict.fromkeys(("is_human", "human_annotated", "human_labeled", "human_labelled"), "pass"),
+    **dict.fromkeys(("is_model", "is_llm", "auto_annotated", "auto_labeled", "auto_labelled"), "fail"),
+}
 """Columns of yes and no, each with the answer that means a person."""
 _UNFINISHED = ("draft", "discarded")
 _FINISHED = (
@@ -51,7 +56,9 @@ _FINISHED = (
 
 def maker_column(table: Table, options: LabelOptions, *, has_score_names: bool) -> str | None:
     """`source` may as well be a channel, a split or a speaker, so the cells must fit too."""
-    for name in (*_SURE_NAMES, *_LOOSE_NAMES):
+    for name in (*_SURE_NAMES, *_LOOSE_NAMES, *filter(names.tells_how_labelled, table.columns)):
+        if name == "judge_model" and _has_judges_own_column(table):
+            continue
         if column := table.find(name):
             cells = {row[column] for row in table} - {""}
             sources, words = set(map(_source, cells)), set(map(name_key, cells))
@@ -73,6 +80,25 @@ def maker_column(table: Table, options: LabelOptions, *, has_score_names: bool) 
     return table.find(*_FLAGS)
 
 
+def doubt_about_makers(table: Table, layout: Layout) -> list[str]:
+    """Under a name that is not known, `human` and `AI` may tell who labelled, or who served the customer."""
+    for column in () if layout.extras["maker"] else (it for it in table.columns if it not in layout.used()):
+        cells = {row[column] for row in table} - {""}
+        if len(cells) <= _MOST_MAKERS and set(map(_source, cells)) == {"human", "model"}:
+            where = shlex.quote(f"{column}={min(it for it in cells if _source(it) == 'human')}")
+            return [
+                f"'{column}' names people and models, and every row is read as a person's. "
+                f"If it says who gave the label, add --where {where} --replace."
+            ]
+    return []
+
+
+def _has_judges_own_column(table: Table) -> bool:
+    """Then `judge_model` says who filled that one, and nothing of the labels beside it."""
+    answers = [it for it in table.columns if mostly(table, it, lambda cell: label_word(cell) is not None)]
+    return any(names.may_name_a_model(it) or names.names_the_human(it) for it in answers)
+
+
 @lru_cache(maxsize=1024)
 def _source(cell: str) -> Source | None:
     return _SOURCES.get(name_key(cell)) or ("model" if names.may_name_a_model(cell) else None)
@@ -80,11 +106,12 @@ def _source(cell: str) -> Source | None:
 
 def submitted(table: Table, warnings: list[str]) -> list[Row]:
     """The rows without drafts and discarded answers."""
-    status = table.find("response_status", "annotation_status", "status")
-    if not {word_key(row[status]) for row in table} <= {*_UNFINISHED, *_FINISHED}:
-        status = None  # it is the status of something else, such as a ticket
+    statuses = (it for it in table.columns if name_key(it).endswith(("status", "state")))
+    # With other words, it is the status of something else, such as a ticket.
+    own = [it for it in statuses if {word_key(row[it]) for row in table} <= {*_UNFINISHED, *_FINISHED}]
     flag = table.find("is_draft", "was_cancelled")
-    rows = [r for r in table if word_key(r[status]) not in _UNFINISHED and label_word(r[flag]) != "pass"]
+    rows = [r for r in table if not any(word_key(r[it]) in _UNFINISHED for it in own)]
+    rows = [row for row in rows if label_word(row[flag]) != "pass"]
     if len(rows) < len(table.rows):
         warnings.append(f"{len(table.rows) - len(rows)} draft or discarded answers are not votes.")
     return rows

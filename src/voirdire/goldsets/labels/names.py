@@ -32,6 +32,8 @@ _OFTEN_A_MODEL = _any_of(
 )
 _SOMETIMES_A_MODEL = _any_of("ai bot model system modell modelo modèle automatisch automático 模型")
 _MODEL_WITH_VERSION = re.compile(r"o[134]([-_ ](mini|pro|preview))?|gemma[-_ ]?[0-9].*")
+_LABELLING = _any_of(r"(annotat|assess|eval|grad|judg|label|rat|review|scor|verdict|vot)\w*")
+_MANNER = _any_of("from kind method mode origin source type via")
 _OUTPUT = _any_of("answer output reply response")
 _RESOLUTION = _any_of("resolved resolution solved")
 _SUCCESS = re.compile("((task|goal)-)?(success(ful)?|complet(ed|ion)|achieved|met)")
@@ -132,10 +134,20 @@ def names_the_human(name: str) -> bool:
     return _has(_HUMAN, found) and not is_transfer and not _without(about, _FAILURE)
 
 
+def tells_how_labelled(name: str) -> bool:
+    """`verdict_source` and `Rated via` do."""
+    found = words(name)
+    return len(found) == 2 and _has(_LABELLING, found[:1]) and _has(_MANNER, found[1:])
+
+
 def names_a_criterion(name: str) -> bool:
     found = words(name)
     is_numbered = len(found) == 2 and found[0] == "q" and found[1].isdecimal()
     return is_numbered or _has(_CRITERION, found) or names_a_failure(name)
+
+
+def may_be_a_criterion(name: str) -> bool:
+    return is_only_a_criterion(name) or _has(_NO_NAME, words(name))
 
 
 def is_only_a_criterion(name: str) -> bool:

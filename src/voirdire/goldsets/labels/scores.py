@@ -6,11 +6,19 @@ from collections.abc import Collection
 
 from voirdire.errors import suggest
 from voirdire.goldsets.labels import names
-from voirdire.goldsets.labels.columns import ID_NAMES, LABEL_NAMES, TRACE_NAMES, LabelColumn, Layout, mostly
+from voirdire.goldsets.labels.columns import (
+    ID_NAMES,
+    LABEL_NAMES,
+    TRACE_NAMES,
+    LabelColumn,
+    Layout,
+    mostly,
+    telling_apart,
+)
 from voirdire.goldsets.labels.makers import Makers
 from voirdire.goldsets.labels.meaning import is_label
 from voirdire.goldsets.labels.options import LabelOptions, entry_for
-from voirdire.tables.cells import name_key, number
+from voirdire.tables.cells import RATER_NAMES, name_key, number
 from voirdire.tables.reading import Row, Table
 
 SCORE_NAMES = (
@@ -34,6 +42,11 @@ def score_name_column(table: Table, options: LabelOptions, *, has_makers: bool) 
         return column
     for column in filter(None, map(table.find, (*_CRITERION_NAMES, *_LOOSE_NAMES))):
         if column not in taken and _holds_score_names(table, column, options, has_makers=has_makers):
+            return column
+    # Under any name, criteria that tell an item's rows apart are its scores.
+    for column in telling_apart(table, options.id_column):
+        is_free = column not in taken and name_key(column) not in map(name_key, (*RATER_NAMES, *_LOOSE_NAMES))
+        if is_free and all(map(names.may_be_a_criterion, {row[column] for row in table})):
             return column
     return None
 
