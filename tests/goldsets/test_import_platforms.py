@@ -368,3 +368,17 @@ def test_a_tools_file_that_is_also_the_logs_keeps_its_answers_from_judges(read, 
     _, _, result = read([record], logs=workspace.root / "in.jsonl")
     assert load_gold("own").items["c"].conversation.metadata == {"channel": "web"}
     assert "1 labels were given with a model's answer in view" in result.warnings[0]
+
+
+def test_sagemaker_is_read_by_its_class_names_and_who_gave_them(read):
+    def labelled(item, by_hand):
+        job = {"class-name": "yes", "human-annotated": by_hand, "type": "groundtruth/text-classification"}
+        return {"id": item, "resolved": 0, "resolved-metadata": job}
+
+    assert read([labelled("a", "yes"), labelled("b", "no")])[0] == ["resolved a pass"]
+
+
+@pytest.mark.parametrize("sign", [{"gradingResult": {"reason": "Fine."}}, {"evaluation_model": "gpt-4o"}])
+def test_an_evaluation_tools_results_are_not_peoples(read, sign):
+    with pytest.raises(InputError, match="does not say whether people gave 'success'"):
+        read([{"id": "a", "success": True} | sign])

@@ -28,6 +28,8 @@ _LONGEST_LABEL = 15
 _SCALED_NAMES = ("winner", "preference", "preferred", "choice", "class", "category")
 _IN_TRACE_EXPORTS = ("bookmarked", "html_path", "run_type", "dotted_order", "root_span_id", "span_kind")
 _IN_EVALUATIONS = ("execution_status", "execution_seconds", "judge_reasoning", "judge_explanation")
+_OF_EVALUATION_TOOLS = ("grading_result", "named_scores", "evaluation_model", "grader_model")
+_THEIR_VERDICTS = ("score", "success", "pass", "passed", "result", "verdict")
 
 
 class Headers:
@@ -198,6 +200,9 @@ class Headers:
                 raise self._several([*columns, *human])
         is_evaluation = (table.find(*_IN_EVALUATIONS) and name_key(columns[0]) in ("label", "score")) or (
             table.find("explanation") and table.find("context.span_id", "span_id")
+        )
+        is_evaluation = is_evaluation or (
+            table.find(*_OF_EVALUATION_TOOLS) and name_key(columns[0]) in _THEIR_VERDICTS
         )
         is_export = table.find(*_IN_TRACE_EXPORTS) and (guessed or name_key(columns[0]) != "label")
         if (is_evaluation or is_export) and not (self._options.source or self._layout.extras["maker"]):

@@ -16,6 +16,7 @@ from voirdire.goldsets.labels.exports import (
     mlflow,
     phoenix,
     prodigy,
+    sagemaker,
 )
 from voirdire.goldsets.labels.exports.score import UNKNOWN, Score, answer_text
 from voirdire.tables.cells import cell_text, name_key
@@ -25,7 +26,7 @@ Reader = Callable[[Json], list[Score] | None]
 
 # Each has `scores(record)`, and `FIELDS`: a record that has none of these is not its own.
 _OF_TRACES = (langfuse, langsmith, phoenix, mlflow, inspect_ai, braintrust)
-_OF_LABELLING_TOOLS = (argilla, prodigy)
+_OF_LABELLING_TOOLS = (argilla, prodigy, sagemaker)
 _ENVELOPES = (
     "data",
     "events",
