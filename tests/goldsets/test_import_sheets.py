@@ -17,7 +17,7 @@ from voirdire.goldsets.loading import load_gold
         *("ann,bo", "Rater 1,Rater 2", "annotator_1,annotator_2", "human1,human2", "A,B", "r1,r2", "王,李"),
         *("ann_label,bo_label", "ann_resolved,bo_resolved", "Florence,Ahmed", "Claude Martin,Mo"),
         *("ann@example.com,bo@example.com", "ann,expert", "Grace,Gemma", "JS,MK", "first,second"),
-        *("Max,Min", "Noël,Noémie", "Saiful,Runólfur", "राजेन्द्र,सिद्धार्थ", "AT,GT", "MS,Anna"),
+        *("Max,Min", "Noël,Noémie", "Saiful,Runólfur", "राजेन्द्र,सिद्धार्थ", "AT,GT", "MS,Anna", "Trinidad,Ana"),
     ],
 )
 def test_a_column_for_each_rater_needs_no_flag(read, header):

@@ -39,8 +39,8 @@ _RESOLUTION = _any_of("resolved resolution solved")
 _SUCCESS = re.compile("((task|goal)-)?(success(ful)?|complet(ed|ion)|achieved|met)")
 _OF_RESOLUTION = _any_of("case conversation did get issue it or not problem query request the ticket user")
 _CRITERION = _any_of(
-    r"\w{3,}(ness|tion|(?<!i)ful|ility|ency|ized|ised) accura(cy|te) acknowledged actionable adherence apology "
-    "appropriate aspect brand brevity brief citation cited clarity clear closing coheren(ce|t) complete "
+    r"\w{3,}(ness|tion|(?<!i)ful|ility|ency|ized|ised) accura(cy|te) acknowledged actionable adherence "
+    "apology appropriate aspect brand brevity brief citation cited clarity clear closing coheren(ce|t) complete "
     "completed complian(ce|t) concise consistent contained content context correct courte(sy|ous) "
     "coverage creativity criteri(a|on) csat depth detail dimension effective efficient effort "
     "empath(y|etic) engag(ing|ement) engaged ethics explained factual fair fluent follow followed "
@@ -53,11 +53,13 @@ _CRITERION = _any_of(
     "understood upsell valid(ity)? verbosity verified warmth"
 )
 _NO_NAME = _any_of(
-    r"\w{3,}(keit|heit|heid|lich|lijk|ändig|chtig|ierung|idad|idade|ité|ità|ezza|itude|tesse|ción|ção|zione) "
-    r"\w{3,}(ость|ność|[cgkptvz]ed|ded|[ai]ble|ious|[st]ive) \w+[性度率] "
-    "genau gesamt korrekt qualität calidad qualidade tono 准确 正确 礼貌"
+    r"\w{3,}(keit|heit|lich|lijk|ändig|chtig|ierung|idade|ité|ità|ezza|itude|tesse|ção|zione) "
+    r"\w{3,}(ость|ność|[cgkptvz]ed|ded|[ai]ble|[st]ive) \w+[性度率] "
+    "genau gesamt korrekt qualität calidad cortesía tono 准确 正确 礼貌"
 )
 """The endings of adjectives and abstract nouns, which name a criterion in whatever words."""
+_SELDOM_A_NAME = _any_of(r"\w{3,}(heid|idad|[cs]ión|ious)")
+"""`Trinidad` and `Adelheid` have these endings, so it takes two columns to show criteria."""
 _FAILURE = _any_of(
     r"h?all?u[czs]in\w* fehler\w* erreur errore? erro tóxic[oa] toxisch toxique 幻觉 幻覚 错误 ошибка "
     r"abandon\w* abus(e|ive) angry bad bias(ed)? breach broken bug churn(ed)? complained complaint "
@@ -74,8 +76,8 @@ _NEGATION = _any_of("no non not without")
 _PRESENCE = _any_of("any found free had has")
 _OTHER_TOPIC = _any_of(
     r"active adjudicat\w* agree agreement answer archived average avg bookmarked category channel closed "
-    "consensus deleted diff disagree(ment)? done draft duplicate expected final flag gold has is key majority match "
-    "mean median name paid pass premium public result returning reviewed run status sum test total "
+    "consensus deleted diff disagree(ment)? done draft duplicate expected final flag gold has is "
+    "key majority match mean median name paid pass premium public result returning reviewed run status sum test total "
     "trial type value verdict vip was"
 )
 _BOOKKEEPING = _any_of(
@@ -189,6 +191,8 @@ def may_be_people(names: list[str]) -> bool:
         return True
     shared = set.intersection(*(set(words(name)) for name in names)) if len(names) > 1 else set()
     if len({names_the_human(name) for name in names}) > 1 or any(map(may_name_a_model, names)):
+        return False
+    if sum(_has(_SELDOM_A_NAME, words(name)) for name in names) > 1:
         return False
     for name in filterfalse(_is_initials, names):
         own = [word for word in words(name) if word not in shared]

@@ -47,7 +47,8 @@ def _doubt(column: LabelColumn, options: LabelOptions) -> str | None:
         return f"A yes is read as pass, the good outcome. If it means '{question}', add {flag} --replace."
     said = {word_key(cell) for cell in column.cells()} - {""}
     is_named = names.topic_of(column.title) not in ("", RESOLVED) and not options.values
-    if is_named and said and said <= set(NO_WORDS) and options.scale_of(question) == YES_NO:
+    is_always_no = len(column.rows) > 1 and said and said <= set(NO_WORDS)
+    if is_named and is_always_no and options.scale_of(question) == YES_NO:
         flag = f"--yes-fails {shlex.quote(column.title)}"
         return (
             f"'{column.title}' is no throughout, which is read as fail. If no is good, add {flag} --replace."
