@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.builders import chat
+from voirdire.conversations.model import Conversation, Message
 from voirdire.errors import InputError
 from voirdire.goldsets.card import QuestionCard
 from voirdire.goldsets.loading import load_gold
@@ -123,3 +124,12 @@ def test_the_first_format_of_recordings_opens_and_a_later_one_is_refused(folder)
     (folder / "recordings.jsonl").write_text('{"version":9}\n')
     with pytest.raises(InputError, match="format version 9"):
         load_gold("own")
+
+
+@pytest.mark.parametrize("name", ["own", "new"])
+def test_attachments_raise_the_version_so_that_no_older_release_drops_them(folder, name):
+    assert "version: 1" in (folder / "card.yaml").read_text()
+    shown = Conversation("b", (Message("user", attachments=("image",)),))
+    store_gold(name, [Item("b", "b", shown)], [Vote("b", "pass")])
+    assert "version: 2" in (folder.parent / name / "card.yaml").read_text()
+    assert load_gold(name).items["b"].conversation == shown

@@ -134,8 +134,9 @@ class LocalSet:
 
         `card` is for a set that has none yet. Those of `questions` that the card lacks are added to it.
         """
+        items = None if items is None else sorted(items, key=lambda item: item.id)
         lines: dict[str, Iterable[object] | None] = {
-            "items.jsonl": None if items is None else sorted(items, key=lambda item: item.id),
+            "items.jsonl": items,
             "votes.jsonl": None if votes is None else sorted(votes, key=_place_in_file),
             "queue.jsonl": queue,
             "recordings.jsonl": None if recordings is None else _recorded_lines(recordings),
@@ -145,7 +146,13 @@ class LocalSet:
             for name, content in lines.items()
             if content is not None
         }
-        if questions is not None and (text := self._card_text(card or Card(), questions)):
+        text = None if questions is None else self._card_text(card or Card(), questions)
+        # Version 1 has no attachments, and would drop them when it next wrote the items.
+        if any(map(_has_attachments, items or ())):
+            stored = self.card()
+            if text or (stored and stored.version < FORMAT_VERSION):
+                text = in_latest_version(text or read_text(latest(self.card_file)))
+        if text:
             files[self.card_file.name] = text.encode()
         write_together(self.card_file.parent, files)
 
@@ -211,3 +218,7 @@ def _place_in_file(vote: Vote) -> tuple[object, ...]:
     """Adjudications keep their order, since the last one counts."""
     rater = "" if vote.adjudication else vote.rater or ""
     return (vote.item, vote.question, vote.turn or 0, vote.adjudication, rater)
+
+
+def _has_attachments(item: Item) -> bool:
+    return any(message.attachments for message in item.conversation.messages) if item.conversation else False
