@@ -4,7 +4,6 @@ import pytest
 
 from support.asking import judge_all
 from support.builders import chat
-from voirdire.errors import InputError
 from voirdire.judges.kinds import load_judge
 from voirdire.llm.settings import ModelSettings
 from voirdire.workspace.definitions import read_definition
@@ -64,7 +63,8 @@ def test_numbers_stay_numbers_and_keys_stay_text(write):
 
 
 @pytest.mark.parametrize("schema", ["{const: no}", "{enum: [SE, NO]}"])
-def test_a_schema_must_say_whether_no_is_text(check, workspace, schema):
+def test_no_in_a_schema_matches_false_and_the_word(check, workspace, schema):
     check(f"metadata: country\n  matches: {schema}")
-    with pytest.raises(InputError, match=r"(?s)line 4: .*Put it in quotes"):
-        load_judge("k", workspace)
+    chats = [chat("a", "b", country=country) for country in (False, "NO", True, "DK")]
+    assert judge_all(workspace, chats, "k").outcomes == ["pass", "pass", "fail", "fail"]
+    assert "False" in str(load_judge("k", workspace).describe()["condition"])  # as its fingerprint has it

@@ -16,6 +16,7 @@ _IMPLIED_TYPES = {
 }
 _ANNOTATIONS = {"$schema", "$id", "$defs", "$comment", "title", "description", "default", "examples"}
 _MODIFIERS = {"then", "else", "minContains", "maxContains"}
+_YAML_WORDS = {True: ("yes", "Yes", "YES", "on", "On", "ON"), False: ("no", "No", "NO", "off", "Off", "OFF")}
 
 
 def checked_schema(schema: Schema) -> Schema:
@@ -52,7 +53,15 @@ def matcher(schema: Schema) -> Callable[[Any], bool]:
             implied = ["object"]
         return {"type": implied, **part} if implied else part
 
-    return Draft202012Validator(_rewrite(schema, with_type)).is_valid
+    return Draft202012Validator(_rewrite(_rewrite(schema, with_type), _with_words)).is_valid
+
+
+def _with_words(part: Schema) -> Schema:
+    """YAML reads an unquoted `no` as false, so false matches the word too."""
+    choices = [part["const"]] if "const" in part else part.get("enum", [])
+    words = [word for choice in choices if isinstance(choice, bool) for word in _YAML_WORDS[choice]]
+    rest = {key: value for key, value in part.items() if key != "const"}
+    return rest | {"enum": [*choices, *words]} if words else part
 
 
 def _rewrite(schema: Any, change: Callable[[Schema], Schema]) -> Any:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from voirdire.errors import InputError, suggest
 from voirdire.workspace.files import read_text
-from voirdire.workspace.scalars import Loader, is_yes_or_no, typed_for
+from voirdire.workspace.scalars import Loader, typed_for
 
 MAX_DEFINITION_BYTES = 1_000_000
 MAX_DEFINITION_NODES = 100_000
@@ -103,12 +103,6 @@ class YamlFile:
                     if (key := str(name.value)) in seen:
                         cause, line = f"the key '{key}' is given twice.", name.start_mark.line + 1
                         raise InputError(cause, "Keep one.", file=self.path, line=line)
-                    if key in ("const", "enum") and is_yes_or_no(value):
-                        cause = (
-                            f"'{key}' has an unquoted yes, no, on or off, which could be text or a boolean."
-                        )
-                        remedy, line = "Put it in quotes, or write true or false.", name.start_mark.line + 1
-                        raise InputError(cause, remedy, file=self.path, line=line)
                     seen.add(key)
                     waiting.append(value)
         raise InputError(f"holds more than {MAX_DEFINITION_NODES:,} values.", file=self.path)

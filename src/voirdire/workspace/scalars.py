@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-_TEXT, _BOOLEAN = "tag:yaml.org,2002:str", "tag:yaml.org,2002:bool"
+_TEXT = "tag:yaml.org,2002:str"
 _NUMBERS = ("tag:yaml.org,2002:int", "tag:yaml.org,2002:float")
 _ALWAYS_TEXT = ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value")
 _NOT_DECIMAL = re.compile(r"\A[-+]?0[0-9_xb]|:")
@@ -58,12 +58,6 @@ def typed_for(model: type[BaseModel], data: Any, tree: yaml.Node | None) -> Any:
         each for each, types in wanted.items() if "string_type" in types and not types & _WANTS_NO_TEXT
     }
     return _settled(marked, as_text)
-
-
-def is_yes_or_no(node: yaml.Node) -> bool:
-    """Whether the node is, or lists, a boolean that is spelt otherwise than true or false."""
-    nodes = node.value if isinstance(node, yaml.SequenceNode) else [node]
-    return any(each.tag == _BOOLEAN and each.value.lower() not in ("true", "false") for each in nodes)
 
 
 def _marked(value: Any, node: yaml.Node | None) -> Any:
