@@ -10,7 +10,12 @@ _MOST_OBJECTS = 100
 _LONGEST_TO_MEND, _DEEPEST_TO_MEND = 20_000, 6  # Mending deep nesting takes quadratic time.
 _LONGEST_SENTENCE = 300
 
-_LANDMARK = re.compile(r"""</?think(?:ing)?>|\{(?=\s{0,200}(?:["}]|//|['\u201c]?\w{1,80}['\u201d]?\s?:))""")
+_LANDMARK = re.compile(
+    r"""(?P<thinks><(?:\w{1,10}:)?think(?:ing)?>|\[THINK\]|<\|channel\|>analysis)
+      | (?P<thought></(?:\w{1,10}:)?think(?:ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>)
+      | \{(?=\s{0,200}(?:["}]|//|['\u201c]?\w{1,80}['\u201d]?\s?:))""",
+    re.VERBOSE,
+)
 _OPENING_FENCE = re.compile(r"```(?:json)?\s*\Z", re.IGNORECASE)
 # A string ends at a quotation mark that punctuation follows, since a model may leave others unescaped.
 _TOKEN = re.compile(
@@ -28,6 +33,10 @@ _SOMEONE_ELSE = re.compile(
     r"\b(?:assistant|agent|bot|user|customer|tool|it(?= [^i])|its|they|their|example)\b", re.I
 )
 _ANNOUNCES = re.compile(r"\b(?:answer|verdict|json)\b|[:>=]\W*\Z|\A\W*\Z", re.IGNORECASE)
+_INTRODUCES = re.compile(
+    r"\b(?:answer|verdict|json|here|evaluation|assessment|judge?ment|result)\b|>\W*\Z|\A\W*\Z", re.IGNORECASE
+)
+_DISOWNS = re.compile(r"\b(?:not|would \w+|(?:asked|told) to \w+|contains?(?: \w+){0,3})\W*\Z", re.IGNORECASE)
 
 
 class Found(NamedTuple):
@@ -44,9 +53,9 @@ def find_objects(text: str, keys: Collection[str]) -> tuple[int, list[Found]]:
         if not (landmark := _LANDMARK.search(text, position)):
             return begin, [] if thinking else objects
         start, position = landmark.span()
-        if landmark[0].startswith("</"):
+        if landmark["thought"]:
             begin, objects, thinking, after_broken = position, [], False, False
-        elif landmark[0] != "{":
+        elif landmark["thinks"]:
             thinking = True
         elif found := _decoded(text, start) or (None if after_broken else _mended(text, start, keys)):
             position = found.end
@@ -75,9 +84,13 @@ def is_quoted(found: Found, text: str, begin: int, shown: str) -> bool:
     ):
         return True
     lead_in = sentence[0] if (sentence := _SENTENCE_BEFORE.search(before)) else ""
+    if prose_after and _DISOWNS.search(lead_in):
+        return True
     if _FIRST_PERSON.search(lead_in) and not _SOMEONE_ELSE.search(_FIRST_PERSON.split(lead_in)[-1]):
         return False
-    return bool(_SOMEONE_ELSE.search(lead_in) or not _ANNOUNCES.search(lead_in))
+    # Where the prose goes on, a colon alone does not show whose words these are.
+    announces = _INTRODUCES if prose_after else _ANNOUNCES
+    return bool(_SOMEONE_ELSE.search(lead_in) or not announces.search(lead_in))
 
 
 def states(prose: str, choice: str) -> bool:
