@@ -12,7 +12,7 @@ import msgspec
 from voirdire.conversations.caveats import UNREAD_TIME, counted
 from voirdire.conversations.dialects.transcripts import system_as_assistant
 from voirdire.conversations.formats.base import Part
-from voirdire.conversations.model import Conversation
+from voirdire.conversations.model import Conversation, Message
 from voirdire.conversations.times import DAY, read_times
 from voirdire.conversations.values import as_time, time_text
 from voirdire.encoding import encode
@@ -62,7 +62,7 @@ def join_parts(placed: list[PlacedPart]) -> Conversation:
     if not parts:  # nobody spoke, as when a chat window was only opened
         return Conversation(placed[0].part.conversation, (), caveats=counted(caveats))
     parts = _in_order(parts, caveats)
-    messages = [message for part in parts for message in part.messages]
+    messages = _messages_of(parts)
     if not placed[0].among_replies:
         messages = system_as_assistant(messages)
     if not messages:
@@ -75,6 +75,24 @@ def join_parts(placed: list[PlacedPart]) -> Conversation:
         metadata["start_time"] = time_text(start)
     constant = {key: value for key, value in metadata.items() if key not in varying}
     return Conversation(parts[0].conversation, tuple(messages), constant, caveats=counted(caveats))
+
+
+def _messages_of(parts: list[Part]) -> list[Message]:
+    """A result's row may repeat the call that has a row of its own."""
+    messages: list[Message] = []
+    waiting: list[str] = []
+    for part in parts:
+        own = part.messages
+        if len(own) == 2 and own[1].role == "tool" and own[1].tool in waiting and not own[0].text:
+            own = own[1:]
+        for message in own:
+            if message.role == "user":
+                waiting = []
+            waiting += [call.name for call in message.tool_calls]
+            if message.role == "tool" and waiting:
+                waiting.remove(message.tool if message.tool in waiting else waiting[0])
+        messages += own
+    return messages
 
 
 def _without_copies(placed: list[PlacedPart]) -> list[PlacedPart]:

@@ -1,5 +1,6 @@
 """A message's content: OpenAI parts, Anthropic and Bedrock blocks, and GenAI, Gemini and AI SDK parts."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -31,11 +32,14 @@ _RESULT_ENDINGS = (
     *("function_result", "tool_response", "tool_call_result", "tool-output-denied"),
 )
 # Bedrock and Gemini have no type; the one key says what the block is.
-_CALL_KEYS = ("toolUse", "function_call", "functionCall")
-_RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
+_CALL_KEYS = ("toolUse", "function_call", "functionCall", "toolRequest", "tool_call")
+_RESULT_KEYS = ("toolResult", "function_response", "functionResponse", "toolResponse", "tool_call_result")
 _VALUE_KEYS = (
     *("content", "response", "output", "result", "value", "server_tool_call_response", "tool_result"),
     *("errorText", "error"),
+)
+_SPEAKS_OF_A_VALUE = re.compile(
+    r"(?:tool_?)?(?:output|result|return)s?(?:_?(?:value|text|data|json))?|exception", re.I
 )
 _AI_SDK_OUTPUTS = ("text", "json", "content", "error-text", "error-json")
 _OWN_RESULT_KEYS = ("output", "result", "errorText", "error", "tool_output")
@@ -96,7 +100,7 @@ def _add_tool_block(content: Content, block: Json, kind: str) -> bool:
         content.results.append(read_result(as_object(first(block, *_RESULT_KEYS)) or block))
     elif result := as_object(first(block, *_RESULT_KEYS)):
         response = as_object(result.get("response"))  # Gemini keeps a failure under this one key
-        content.results.append(read_result(result | {"is_error": bool(response.get("error"))}))
+        content.results.append(read_result({"is_error": bool(response.get("error"))} | result))
     elif "toolInvocation" in block or ("toolCallId" in block and not kind.startswith("tool-approval-")):
         # The AI SDK's interface keeps a call and its result in one part.
         use = as_object(block.get("toolInvocation")) or block
@@ -126,7 +130,7 @@ def _add_other(content: Content, block: Json, kind: str) -> None:
 def is_block(value: Any) -> bool:
     if type(value) is not dict or "role" in value:
         return False
-    kind = as_text(value.get("type"))
+    kind = as_text(first(value, "type", "block_type"))
     if not kind:
         keys = ("text", "reasoningContent", *_CALL_KEYS, *_RESULT_KEYS)
         return "toolCallId" in value or (0 < len(value) <= 2 and any(key in value for key in keys))
@@ -163,6 +167,8 @@ def own_result(call: Json) -> list[Message]:
 
 def read_result(result: Json) -> Message:
     value = first(result, *_VALUE_KEYS)
+    if value is None:
+        value = first(result, *filter(_SPEAKS_OF_A_VALUE.fullmatch, result))
     content = _result_content(value)
     return Message(
         "tool",
@@ -193,4 +199,8 @@ def _result_content(value: Any) -> Content:
 
 def _is_result_block(item: Any) -> bool:
     keys = as_object(item).keys()
-    return keys == {"json"} or is_media_block(item) or (is_block(item) and ("type" in keys or len(keys) == 1))
+    return (
+        keys == {"json"}
+        or is_media_block(item)
+        or (is_block(item) and (bool(keys & {"type", "block_type"}) or len(keys) == 1))
+    )

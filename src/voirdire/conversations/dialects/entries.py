@@ -20,14 +20,23 @@ CONTENT_KEYS = (
     "items",
 )
 CALL_KEYS = ("tool_calls", "toolCalls", "tools_called", "function_calls", "tool_uses")
+ARGUMENT_FIELDS = ("tool_args", "tool_arguments", "tool_input", "arguments", "args")
 _RESULTS_KEYS = ("tool_results", "toolResults")
 _REASONING_KEYS = ("reasoning", "reasoning_content", "thinking")
-_CALLING_SPEAKERS = ("function_call", "tool_call", "tool-call", "tool_use", "ToolCall")
+_CALLING_SPEAKERS = (
+    "function_call",
+    "tool_call",
+    "tool-call",
+    "tool_use",
+    "ToolCall",
+    "tool_call_invocation",
+)
 _FINISHED_FOR_A_TOOL = ("tool_calls", "tool_call", "tool-calls", "tool_use", "function_call")
 _NOT_CONTENT = re.compile(
     r"id$|_at$|At$|time|date|name|model|reason|status|meta|usage|metrics|kwargs|index|think|function|tool|call|^lc$",
     re.IGNORECASE,
 )
+_SPEAKS_OF_TOOLS = re.compile("tool[^s]|calls$", re.IGNORECASE)
 _PLAIN_KEYS = frozenset({"role", "content", "parts"})
 
 
@@ -158,12 +167,15 @@ def _with_other_fields(entry: Json, value: Any) -> Content:
         content.attachments = content.attachments or attachments_beside(entry)
     if first(entry, *_REASONING_KEYS):
         content.caveats.append(REASONING)
-    if listed := listed_calls(entry):
+    if listed := listed_calls(entry) or own_call(entry):
         content.calls = list(map(read_call, listed))
         results = [result for call in listed for result in own_result(call)]
         content.results = content.results or results
     if not content.results:
         content.results = list(map(read_result, objects(unwrap(first(entry, *_RESULTS_KEYS)))))
+    if not (content.calls or content.results):
+        unread = (key for key in filter(_SPEAKS_OF_TOOLS.search, entry) if objects(entry[key]))
+        content.caveats += [unknown(f"tool calls under '{key[:40]}'") for key in unread]
     return content
 
 
@@ -174,6 +186,14 @@ def listed_calls(entry: Json) -> list[Json]:
         if found := [call for call in objects([*listed, unwrap(holder.get("function_call"))]) if call]:
             return found
     return []
+
+
+def own_call(entry: Json) -> list[Json]:
+    """The call of an entry that has a tool's name and arguments among its own fields."""
+    name = first(entry, "tool_name", "toolName", "tool", "name")
+    if type(name) is not str or (arguments := first(entry, *ARGUMENT_FIELDS)) is None:
+        return []
+    return [{"name": name, "arguments": arguments, "id": entry.get("tool_call_id")}]
 
 
 def _reply(entry: Json, content: Content, caveats: list[str], *, is_blank: bool) -> list[Message]:

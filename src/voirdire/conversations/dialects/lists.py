@@ -122,6 +122,9 @@ def _read_entry(entry: Json, earlier: list[Message], speakers: Speakers, caveats
         if entries.is_call(entry):
             return entries.read_calling_entry(entry)
     if role := role_of(speaker, speakers):
+        if role == "tool" and (own := entries.own_call(entry)) and not _was_called(own[0]["name"], earlier):
+            call = entries.read_message("assistant", {"tool_calls": own, "content": [{}]}, caveats)
+            return call + entries.read_message(role, entry, caveats)
         return entries.read_message(role, entry, caveats)
     if _answers_a_call(entry, speaker, earlier):
         named = {"name": speaker} if "role" in entry else {}
@@ -139,8 +142,12 @@ def _read_entry(entry: Json, earlier: list[Message], speakers: Speakers, caveats
 def _answers_a_call(entry: Json, speaker: str, earlier: list[Message]) -> bool:
     if first(as_object(entry.get("additional_kwargs")) | entry, "tool_call_id", "tool_use_id"):
         return True
+    return _was_called(speaker, earlier)
+
+
+def _was_called(tool: str, earlier: list[Message]) -> bool:
     asking = next((message for message in reversed(earlier) if message.role != "tool"), _BLANK_REPLY)
-    return any(call.name == speaker for call in asking.tool_calls)
+    return any(call.name == tool for call in asking.tool_calls)
 
 
 def _extend(messages: list[Message], more: list[Message]) -> None:

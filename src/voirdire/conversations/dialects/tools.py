@@ -1,5 +1,6 @@
 """A tool call, and whether its result is a failure, however a provider writes them."""
 
+import re
 from typing import Any
 
 from voirdire.conversations.model import ToolCall
@@ -11,6 +12,7 @@ _ARGUMENT_KEYS = (
     *("arguments", "args", "input", "parameters", "action"),
     *("tool_args", "tool_input", "input_parameters", "params"),
 )
+_SPEAKS_OF_ARGUMENTS = re.compile("(?:^|_)(?:arg|param)|Arg|Param")
 _ERROR_KEYS = ("is_error", "isError", "error", "errorText", "tool_call_error", "exception")
 _STATUS_KEYS = ("status", "state", "outcome", "type", "part_kind")
 _FAILURES = (
@@ -22,7 +24,8 @@ _FAILURES = (
 def read_call(call: Json) -> ToolCall:
     call = as_object(call.get("tool_call")) or call
     inner = as_object(first(call, "function", "custom", "server_tool_call")) or call
-    arguments = json_in(next((inner[key] for key in _ARGUMENT_KEYS if key in inner), None))
+    keys = [key for key in _ARGUMENT_KEYS if key in inner] or list(filter(_SPEAKS_OF_ARGUMENTS.search, inner))
+    arguments = json_in(inner[keys[0]] if keys else None)
     if type(arguments) is str and type(encoded_twice := json_in(arguments)) is dict:
         arguments = encoded_twice
     name = first(inner, *NAME_KEYS) or first(call, *NAME_KEYS)

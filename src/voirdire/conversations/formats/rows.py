@@ -6,7 +6,7 @@ from collections import Counter
 from voirdire.conversations.caveats import counted
 from voirdire.conversations.dialects.attachments import attachments_beside
 from voirdire.conversations.dialects.blocks import unwrap_blocks
-from voirdire.conversations.dialects.entries import CALL_KEYS, is_entry
+from voirdire.conversations.dialects.entries import ARGUMENT_FIELDS, CALL_KEYS, is_entry
 from voirdire.conversations.dialects.lists import read_entries
 from voirdire.conversations.dialects.payloads import input_messages, output_messages
 from voirdire.conversations.dialects.roles import role_of
@@ -25,7 +25,7 @@ from voirdire.tables.reading import UNNAMED
 
 _OF_A_MESSAGE = (
     *("function_call", "tool_call_id", "name", "tool_name", "is_error", "refusal", "additional_kwargs"),
-    *("toolInvocations", *CALL_KEYS),
+    *("toolInvocations", *CALL_KEYS, *ARGUMENT_FIELDS),
 )
 _OF_A_RESULT = ("status", "error", "success")
 _FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "none": None}
