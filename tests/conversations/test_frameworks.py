@@ -65,3 +65,35 @@ def test_a_table_with_a_tools_name_and_arguments(write, calling, copies):
 def test_calls_under_an_unknown_key_are_reported(saved, key):
     _, summary = reading(saved(ASKED, ANSWER | {key: [{"name": "refund"}]}))
     assert key in summary.warnings[0]
+
+
+def test_autogen(saved, write):
+    entries = [
+        {"type": "TextMessage", "source": "user", "content": "Refund K7.", "models_usage": None},
+        {"type": "ThoughtEvent", "source": "clerk", "content": "Hm."},
+        {"type": "ToolCallRequestEvent", "source": "clerk", "content": [{"id": "1", "name": "refund"}]},
+        {"type": "ToolCallExecutionEvent", "source": "clerk", "content": [{"call_id": "1", "content": "41"}]},
+        {"type": "TextMessage", "source": "clerk", "content": "Done.", "models_usage": {"prompt_tokens": 9}},
+    ]
+    assert reading(saved(*entries))[0] == reading(write("list.json", json.dumps(entries)))[0] == WHOLE
+    with pytest.raises(InputError, match="--speaker 'Alice="):
+        reading(saved(entries[0] | {"source": "Alice"}))
+
+
+@pytest.mark.parametrize(("kind", "role"), [("tool-return", "tool"), ("retry-prompt", "error")])
+def test_pydantic_ai(write, kind, role):
+    def message(kind, *parts):
+        return {"kind": kind, "parts": [{"part_kind": name} | fields for name, fields in parts]}
+
+    tool = {"tool_name": "refund", "tool_call_id": "1"}
+    entries = [
+        message(
+            "request", ("system-prompt", {"content": "Help."}), ("user-prompt", {"content": "Refund K7."})
+        ),
+        message("response", ("thinking", {"content": "Hm."}), ("tool-call", tool | {"args": ARGUMENTS})),
+        message("request", (kind, tool | {"content": 41})),
+        message("response", ("text", {"content": "Done."})),
+    ]
+    assert (
+        reading(write("in.json", json.dumps(entries)))[0] == f"system Help. > {WHOLE.replace('tool', role)}"
+    )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from voirdire.conversations.caveats import EVENT, REASONING, USERS_TOOL, unknown
 from voirdire.conversations.dialects.attachments import ATTACHMENT_KEYS, attachments_beside
 from voirdire.conversations.dialects.blocks import Content, own_result, read_content, read_result
+from voirdire.conversations.dialects.classes import with_role
 from voirdire.conversations.dialects.markup import calls_in_text, tagged_results, without_reasoning
 from voirdire.conversations.dialects.roles import usual_role
 from voirdire.conversations.dialects.tools import marks_failure, read_call
@@ -66,7 +67,7 @@ def bare(entry: Any) -> Json:
             inner = inner | {"finish_reason": entry["finish_reason"]}
         outer_speaker = "assistant" if "finish_reason" in entry else speaker_of(entry)
         return inner if speaker_of(inner) else inner | {"role": outer_speaker}
-    return as_object(entry)
+    return with_role(entry)
 
 
 def speaker_of(entry: Json) -> str:

@@ -9,6 +9,7 @@ from voirdire.conversations.caveats import EVENT, REASONING, unknown
 from voirdire.conversations.dialects import entries
 from voirdire.conversations.dialects.attachments import ATTACHMENT_KEYS
 from voirdire.conversations.dialects.blocks import REASONING_TYPES, unwrap_blocks
+from voirdire.conversations.dialects.classes import request_entries
 from voirdire.conversations.dialects.markup import calls_in_text
 from voirdire.conversations.dialects.reprs import read_repr
 from voirdire.conversations.dialects.roles import Speakers, role_of, unknown_speaker, usual_role
@@ -30,8 +31,8 @@ def read_entries(listed: Iterable[Any], speakers: Speakers, caveats: list[str]) 
             if role in _SPOKEN and type(text) is str and "<" not in text and "[THINK]" not in text:
                 messages.append(Message(role, text))
                 continue
-        if _is_nested(entry):
-            messages += read_entries(entry, speakers, caveats)
+        if inner := _nested_in(entry):
+            messages += read_entries(inner, speakers, caveats)
         else:
             _extend(messages, _read_entry(_checked(entry), messages, speakers, caveats))
     return messages
@@ -41,8 +42,8 @@ def read_logged_entries(listed: Iterable[Any], caveats: list[str]) -> list[Messa
     """As `read_entries`, for what instrumentation logged: nothing is refused, and blanks are passed over."""
     messages: list[Message] = []
     for value in listed:
-        if _is_nested(value):
-            messages += read_logged_entries(value, caveats)
+        if inner := _nested_in(value):
+            messages += read_logged_entries(inner, caveats)
             continue
         entry = entries.bare(read_repr(value) if type(value) is str else value)
         if type(content := entry.get("content")) is str:
@@ -65,8 +66,10 @@ def read_logged_entries(listed: Iterable[Any], caveats: list[str]) -> list[Messa
     return kept
 
 
-def _is_nested(entry: Any) -> bool:
-    return type(entry) is list and bool(entry) and all(type(inner) in (dict, list) for inner in entry)
+def _nested_in(entry: Any) -> list[Any]:
+    if type(entry) is dict:
+        return request_entries(entry) if "kind" in entry else []
+    return entry if type(entry) is list and all(type(inner) in (dict, list) for inner in entry) else []
 
 
 def _checked(value: Any) -> Json:

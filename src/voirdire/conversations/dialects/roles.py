@@ -13,7 +13,8 @@ Speakers = Mapping[str, str]
 
 NAMES: dict[Role, str] = {
     "system": "system developer",
-    "user": "user human customer client caller visitor guest enduser prompter student patient usr inbound",
+    "user": "user human customer client caller visitor guest enduser prompter student patient usr inbound "
+    "userproxy",
     "assistant": "assistant ai gpt chatgpt bing bard claude model bot chatbot agent aiagent virtualagent "
     "support admin operator advisor teacher tutor outbound",
     "tool": "tool function observation ipython toolresponse functionresponse toolresult",
