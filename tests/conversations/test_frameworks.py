@@ -97,3 +97,14 @@ def test_pydantic_ai(write, kind, role):
     assert (
         reading(write("in.json", json.dumps(entries)))[0] == f"system Help. > {WHOLE.replace('tool', role)}"
     )
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [ANSWER | {"content": '<details type="reasoning" done="true">\nI might refund.\n</details>\nDone.'}],
+        [ANSWER | {"channel": "analysis", "content": "I might refund."}, ANSWER | {"channel": "final"}],
+    ],
+)
+def test_reasoning_in_a_fold_or_a_channel_is_not_said(saved, replies):
+    assert reading(saved(ASKED, *replies))[0] == "user Refund K7. > assistant Done."

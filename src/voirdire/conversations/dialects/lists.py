@@ -119,6 +119,8 @@ def _awaits_result(message: Message) -> bool:
 
 def _read_entry(entry: Json, earlier: list[Message], speakers: Speakers, caveats: list[str]) -> list[Message]:
     speaker = entries.speaker_of(entry)
+    if speaker == "assistant" and entry.get("channel") == "analysis" and not entries.listed_calls(entry):
+        speaker = "reasoning"
     if speaker not in _SPOKEN:
         if entries.is_item(entry):
             return entries.read_item(entry, caveats)

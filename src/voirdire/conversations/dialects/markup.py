@@ -9,6 +9,8 @@ from voirdire.conversations.values import as_list, as_object, first, json_in, un
 
 _TAGS = r"(?:\w{1,10}:)?(?:think|thinking|thought|reasoning|scratchpad)"
 _OPENS = rf"<{_TAGS}>|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|>analysis<\|message\|>"
+_FOLDED = re.compile(r'\A\s*<details type="reasoning".*?</details>', re.DOTALL)
+"""As Open WebUI stores it."""
 _CLOSES = (
     rf"</{_TAGS}>|\[/THINK\]|<\|end_of_thought\|>"
     r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
@@ -22,6 +24,8 @@ _TAGGED_RESULT = re.compile(r"\s*<tool_response>((?:(?!<tool_response>).)*?)</to
 
 def without_reasoning(text: str) -> str:
     """`text` itself if it holds none. A tag that is quoted as code is not reasoning."""
+    if "<details" in text and (folded := _FOLDED.match(text)):
+        text = text[folded.end() :].strip()
     if ("<" not in text and "[THINK]" not in text) or not _ANY_MARK.search(text):
         return text
     kept: list[str] = []
