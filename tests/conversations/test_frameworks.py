@@ -108,3 +108,17 @@ def test_pydantic_ai(write, kind, role):
 )
 def test_reasoning_in_a_fold_or_a_channel_is_not_said(saved, replies):
     assert reading(saved(ASKED, *replies))[0] == "user Refund K7. > assistant Done."
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"instruction": "Bye", "input": "", "output": "Bye", "history": [["Hi", "Hello"]]},
+        {"query": "Hi", "response": "Hello", "full_log": "User: Hi\nBot: Hello\nUser: Bye\nBot: Bye"},
+    ],
+)
+def test_no_turn_is_left_in_the_metadata(write, record):
+    assert (
+        reading(write("in.json", json.dumps(record)))[0]
+        == "user Hi > assistant Hello > user Bye > assistant Bye"
+    )

@@ -14,7 +14,16 @@ from voirdire.errors import InputError
 from voirdire.tables.cells import name_key
 
 _SIDES = ("user", "assistant")
-_WORDS_FOR_A_TRANSCRIPT = ("transcript", "conversation", "messages", "dialog", "turns", "exchanges", "chat")
+_WORDS_FOR_A_TRANSCRIPT = (
+    "transcript",
+    "conversation",
+    "messages",
+    "dialog",
+    "turns",
+    "exchanges",
+    "chat",
+    "log",
+)
 _OF_PRODIGY = ("_input_hash", "_task_hash", "_view_id")
 
 

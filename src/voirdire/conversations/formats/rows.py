@@ -109,7 +109,9 @@ class _Row:
         return before + messages + (output_messages(reply, self.caveats) or self._side("assistant", reply))
 
     def exchange(self) -> list[Message]:
-        messages = self._side("user", self._cells.get("user"), self._attached())
+        # Alpaca's `input` is empty wherever its `instruction` says it all.
+        asked = self._cells.get("user") if _text(self._cells.get("user")) else self._record.get("instruction")
+        messages = self._side("user", asked, self._attached())
         if calls := self._record.get(self._columns.calls):
             messages += self._read({"role": "assistant", "content": [{}], "tool_calls": calls})
         return messages + self._side("assistant", self._cells.get("assistant"))
