@@ -40,10 +40,10 @@ _SUCCESS = re.compile("((task|goal)-)?(success(ful)?|complet(ed|ion)|achieved|me
 _OF_RESOLUTION = _any_of("case conversation did get issue it or not problem query request the ticket user")
 _CRITERION = _any_of(
     r"\w{3,}(ness|tion|(?<!i)ful|ility|ency|ized|ised) accura(cy|te) acknowledged actionable adherence "
-    "apology appropriate aspect brand brevity brief citation cited clarity clear closing coheren(ce|t) complete "
-    "completed complian(ce|t) concise consistent contained content context correct courte(sy|ous) "
-    "coverage creativity criteri(a|on) csat depth detail dimension effective efficient effort "
-    "empath(y|etic) engag(ing|ement) engaged ethics explained factual fair fluent follow followed "
+    "apology appropriate aspect brand brevity brief citation cited clarity clear closing coheren(ce|t) "
+    "complete completed complian(ce|t) concise consistent contained content context correct "
+    "courte(sy|ous) coverage creativity criteri(a|on) csat depth detail dimension effective efficient "
+    "effort empath(y|etic) engag(ing|ement) engaged ethics explained factual fair fluent follow followed "
     "following followup format formatting framing friendly goal grammar greeting grounded groundedness "
     "grounding guideline harmless honesty? insight instruction intent knowledge language logic manner "
     "natural nps overall ownership patience persona personal policy polite precision privacy proactive "
@@ -76,9 +76,9 @@ _NEGATION = _any_of("no non not without")
 _PRESENCE = _any_of("any found free had has")
 _OTHER_TOPIC = _any_of(
     r"active adjudicat\w* agree agreement answer archived average avg bookmarked category channel closed "
-    "consensus deleted diff disagree(ment)? done draft duplicate expected final flag gold has is "
-    "key majority match mean median name paid pass premium public result returning reviewed run status sum test total "
-    "trial type value verdict vip was"
+    "consensus deleted diff disagree(ment)? done draft duplicate expected final flag gold has is key "
+    "majority match mean median name paid pass premium public result returning reviewed run status sum "
+    "test total trial type value verdict vip was"
 )
 _BOOKKEEPING = _any_of(
     "at batch by cost count duration id idx index latency length message ms no nr num number priority "
