@@ -84,7 +84,7 @@ def is_quoted(found: Found, text: str, begin: int, shown: str) -> bool:
     ):
         return True
     lead_in = sentence[0] if (sentence := _SENTENCE_BEFORE.search(before)) else ""
-    if prose_after and _DISOWNS.search(lead_in):
+    if (prose_after or ":" not in lead_in) and _DISOWNS.search(lead_in):
         return True
     if _FIRST_PERSON.search(lead_in) and not _SOMEONE_ELSE.search(_FIRST_PERSON.split(lead_in)[-1]):
         return False
