@@ -25,7 +25,7 @@ APPLIES_TO = {
     "policy": "calibrate/policy.yaml",
     "suite": "evaluate/*.yaml",
     "scenario": "evaluate/scenarios/*.yaml",
-    "certificate": "calibrate/certificates/**/*.json",
+    "certificate": "calibrate/certificates/*/*/*.json",
 }
 
 
