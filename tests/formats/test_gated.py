@@ -1,4 +1,4 @@
-"""A workspace with a certificate, its ledger of looks and a run, as version 1 stored them."""
+"""A workspace with a certificate and its ledger of looks from version 1, and a run of each version."""
 
 import json
 import shutil
@@ -50,14 +50,15 @@ def test_earlier_looks_count(workspace):
     assert record.tally(record.new_look("test", {"other": "0"}, {"other": "0"})).looks == 2
 
 
-def test_the_run_opens_whole(workspace):
+@pytest.mark.parametrize(("example", "judge"), [("v1/gated/run.sql", "llm"), ("v2/run.sql", "both")])
+def test_the_run_opens_whole(workspace, example, judge):
     folder = workspace.state_folder() / "runs" / "1.0"
     folder.mkdir(parents=True)
     with closing(sqlite3.connect(folder / "logs.sqlite")) as database:
-        database.executescript((workspace.root / "run.sql").read_text())
+        database.executescript((Path(__file__).parent / example).read_text())
         (summary,) = database.execute("SELECT summary FROM summary").fetchone()
         rows = database.execute("SELECT conversation, scored FROM conversations").fetchall()
     run = voirdire.load_run("1.0")
     assert holds_all_of(to_builtins(run.summary), json.loads(summary))
     assert holds_all_of(to_builtins(list(run.at([0, 1, 2, 3]))), [list(map(json.loads, row)) for row in rows])
-    assert run.resolution.scored_by == {"llm": 4}
+    assert run.resolution.scored_by == {judge: 4}

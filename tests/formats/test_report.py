@@ -1,4 +1,4 @@
-"""A report.json as version 1 wrote it."""
+"""A report.json as each version wrote it."""
 
 import json
 from pathlib import Path
@@ -14,8 +14,9 @@ from voirdire.reports.history import read_report
 STORED = Path(__file__).parent / "v1" / "report.json"
 
 
-def test_the_report_opens_whole():
-    assert holds_all_of(to_builtins(read_report(STORED)), json.loads(STORED.read_text()))
+@pytest.mark.parametrize("stored", [STORED, Path(__file__).parent / "v2" / "report.json"])
+def test_the_report_opens_whole(stored):
+    assert holds_all_of(to_builtins(read_report(stored)), json.loads(stored.read_text()))
 
 
 def test_a_later_release_is_compared_with_it(workspace, write):

@@ -12,15 +12,19 @@ from voirdire.online.served import served_conversations
 from voirdire.online.store import served_folder
 
 
+def restore(folder, name, version):
+    with closing(sqlite3.connect(folder / f"{name}.sqlite")) as database:
+        database.executescript((Path(__file__).parent / version / f"served-{name}.sql").read_text("utf-8"))
+        database.execute("PRAGMA journal_mode = WAL")
+        for table in ("deliveries",) if name == "inbox" else ("traces", "conversations", "results"):
+            database.execute(f"UPDATE {table} SET received = received - 1e9")  # whatever today is
+        database.commit()
+
+
 def store_version_1(workspace):
     (folder := served_folder(workspace, "live")).mkdir(parents=True)
     for name in ("inbox", "traffic"):
-        with closing(sqlite3.connect(folder / f"{name}.sqlite")) as database:
-            database.executescript((Path(__file__).parent / "v1" / f"served-{name}.sql").read_text("utf-8"))
-            database.execute("PRAGMA journal_mode = WAL")
-            for table in ("deliveries",) if name == "inbox" else ("traces", "conversations", "results"):
-                database.execute(f"UPDATE {table} SET received = received - 1e9")  # whatever today is
-            database.commit()
+        restore(folder, name, "v1")
     return folder
 
 
@@ -58,3 +62,19 @@ def test_new_detectors_hide_no_other_judges_verdicts(workspace, write):
         service.settled()
         findings = service.get("/v1/summary?since=1971-01-01").json["findings"]
     assert findings == {"short": 1, "context-loss": 0}
+
+
+def test_version_2_is_served_with_every_question(workspace, write):
+    write("judges/sorted.yaml", "kind: check\npasses_when: {assistant_says: SORTED}\notherwise: fail\n")
+    write(
+        "judges/calm.yaml",
+        "kind: check\nquestion: calm\npasses_when: {not: {assistant_says: '!'}}\notherwise: fail\n",
+    )
+    write("evaluate/live.yaml", "resolution: {fallback: [sorted]}\nquestions:\n  calm: {fallback: [calm]}\n")
+    (folder := served_folder(workspace, "live")).mkdir(parents=True)
+    restore(folder, "traffic", "v2")
+    with serving(workspace, retention=1e6) as service:
+        service.settled()
+        summary = service.get("/v1/summary?since=1971-01-01").json
+    counts = {name: (result["pass"], result["fail"]) for name, result in summary["questions"].items()}
+    assert (counts, summary["traffic"]["outdated"]) == ({"resolved": (3, 1), "calm": (3, 1)}, 0)

@@ -1,4 +1,4 @@
-"""Shutdown dates and the ledger of exports, each in its first version."""
+"""The small files in `.voirdire/`, each in its first version."""
 
 import shutil
 from datetime import date
@@ -7,8 +7,12 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from voirdire.calibrate.canary_memory import last_alarm
+from voirdire.calibrate.certificate import read_certificate
 from voirdire.exports.ledger import open_ledger
 from voirdire.exports.records import Record
+from voirdire.goldsets.local import LocalSet
+from voirdire.labelling.links import Tokens
 from voirdire.llm.shutdowns import Shutdown, known_shutdowns, remember_shutdowns
 
 SHUTDOWN = Shutdown("old-model", date(2027, 1, 14))
@@ -34,3 +38,13 @@ def test_the_ledger_still_knows_what_was_sent(workspace):
     sent = Record(id="1", conversation="c1", question="resolved", verdict="pass", release="1.4", suite="s")
     with open_ledger(workspace, "a target") as ledger:
         assert (ledger.has(sent), ledger.has(replace(sent, verdict="fail"))) == (True, False)
+
+
+def test_the_canarys_alarm_is_still_known(workspace):
+    certificates = Path(__file__).parent / "v1" / "gated" / "calibrate" / "certificates"
+    alarm = last_alarm(read_certificate(certificates / "mine" / "resolved" / "llm.json"), workspace)
+    assert (alarm.code, "9 of 40" in alarm.text) == ("model_changed", True)
+
+
+def test_a_raters_link_still_works(workspace):
+    assert Tokens(LocalSet.named("recorded", workspace)).role_of("lECF7E-e9pf2jmq4Y6E33Za1") == "rater"

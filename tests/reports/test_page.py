@@ -7,14 +7,12 @@ from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
-from typer.testing import CliRunner
 
 import voirdire
 from support.browser import LAPTOP, PHONE, chromium, open_page, scrolls_sideways  # noqa: F401
 from support.builders import chat, tool
 from support.firefox import firefox
 from support.worlds import Case, case, cases
-from voirdire.cli.app import build_app
 from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
 from voirdire.reports import sampling
@@ -25,11 +23,9 @@ from voirdire.reports.history import read_report, report_folder
 HOSTILE = "</script><!--<img src=//127.0.0.1:9/x onerror=alert(1)> {{7*7}} $\\bad{$ **b** \"'&lt; 日本語"
 
 
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo") / "shop"
-    assert CliRunner().invoke(build_app(), ["demo", str(folder)], catch_exceptions=False).exit_code == 0
-    return folder / "reports" / "1.4"
+@pytest.fixture
+def demo(made_demo):
+    return made_demo / "reports" / "1.4"
 
 
 @pytest.fixture
