@@ -160,8 +160,9 @@ async def _compare(pairing: Pairing, admitted: PairJudge, models: ModelClient, l
 
         async with models:
             if await _needs_canary(pairing, admitted):
+                gold, policy = admitted.gold, admitted.policy
                 _stop_on(
-                    await canary_alarm(judge, certificate, admitted.gold, admitted.policy, models), judge
+                    await canary_alarm(judge, certificate, gold, policy, models, admitted.workspace), judge
                 )
             await for_each(pairing, compare, limit=limit)
     return compared
