@@ -1,4 +1,4 @@
-"""Ask a judge about each turn of a conversation, showing it the turns before and none after."""
+"""Ask a judge about each turn of a conversation, and never show it a later turn."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from voirdire.concurrency import DEFAULT_CONCURRENCY, for_each
 from voirdire.conversations.model import Conversation, Message, Turn
-from voirdire.judges.base import Context, Judge, Wrapper, ask
+from voirdire.judges.base import Context, Judge, Wrapper, ask, overall
 from voirdire.verdicts import Verdict
 
 
 class TurnByTurn(Wrapper):
-    """`inner` answers about the last turn of what it is given."""
+    """`inner` is shown each turn with up to `window` turns before it, and answers about the last."""
 
     def __init__(self, inner: Judge, window: int) -> None:
         super().__init__(inner)
@@ -39,3 +39,27 @@ class TurnByTurn(Wrapper):
 
         await for_each((turn for turn in turns if turn.has_reply), judge_turn, limit=DEFAULT_CONCURRENCY)
         return [verdict for number in sorted(given) for verdict in given[number]]
+
+
+class OnEachTurn(Judge):
+    """A check of conversations that is shown one turn at a time, with the conversation's metadata."""
+
+    level = "turn"
+    is_check = True
+
+    def __init__(self, check: Judge) -> None:
+        self.name = check.name
+        self.question = check.question
+        self._check = check
+
+    def describe(self) -> Mapping[str, object]:
+        return {"on each turn": self._check.fingerprint}
+
+    async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
+        verdicts = []
+        for turn in conversation.turns():
+            if turn.has_reply:
+                alone = replace(conversation, messages=turn.messages)
+                verdict = overall(await ask(self._check, alone, context))
+                verdicts.append(replace(verdict, turn=turn.number))
+        return verdicts

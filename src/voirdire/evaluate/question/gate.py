@@ -1,6 +1,6 @@
 """The judges and checks of one question, with the gate's ruling on each judge."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -10,13 +10,12 @@ from msgspec import structs
 from voirdire.calibrate.canary import canary_alarm
 from voirdire.calibrate.gate import Objection, Ruling
 from voirdire.calibrate.policy import Policy
-from voirdire.conversations.model import Conversation
 from voirdire.evaluate.suite import QuestionDefinition
 from voirdire.goldsets.model import GoldSet
-from voirdire.judges.base import Context, Judge, ask, overall
+from voirdire.judges.base import Judge
+from voirdire.judges.turns import OnEachTurn
 from voirdire.llm.client import ModelClient
 from voirdire.questions import Question
-from voirdire.verdicts import Verdict
 from voirdire.workspace import Workspace
 
 
@@ -66,7 +65,7 @@ class QuestionGate:
     def checks(self) -> list[Judge]:
         """The fallback, as it is asked."""
         per_turn = self.question.level == "turn"
-        return [_OnEachTurn(each) if per_turn and each.level != "turn" else each for each in self.fallback]
+        return [OnEachTurn(each) if per_turn and each.level != "turn" else each for each in self.fallback]
 
     def barring(self, judge: str, objection: Objection) -> Self:
         rulings = [
@@ -103,27 +102,3 @@ class QuestionGate:
         if not (self.has_canary and self.gold and certificate):
             return None
         return await canary_alarm(judge, certificate, self.gold, self.policy, models, workspace)
-
-
-class _OnEachTurn(Judge):
-    """A check of conversations that is shown one turn at a time, with the conversation's metadata."""
-
-    level = "turn"
-    is_check = True
-
-    def __init__(self, check: Judge) -> None:
-        self.name = check.name
-        self.question = check.question
-        self._check = check
-
-    def describe(self) -> Mapping[str, object]:
-        return {"on each turn": self._check.fingerprint}
-
-    async def __call__(self, conversation: Conversation, context: Context) -> Sequence[Verdict]:
-        verdicts = []
-        for turn in conversation.turns():
-            if turn.has_reply:
-                alone = structs.replace(conversation, messages=turn.messages)
-                verdict = overall(await ask(self._check, alone, context))
-                verdicts.append(structs.replace(verdict, turn=turn.number))
-        return verdicts
