@@ -13,6 +13,7 @@ from voirdire.verdicts import FIRST_FAILURE, RESOLVED
 from voirdire.workspace import Workspace
 from voirdire.workspace.definitions import YamlFile
 from voirdire.workspace.files import read_text, write_atomically
+from voirdire.workspace.scalars import Dumper
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 _QUESTIONS = re.compile(r"^questions:[ \t]*(?:#.*)?\n(?:[ \t]*(?:#.*)?\n)*( +)", re.MULTILINE)
@@ -81,15 +82,7 @@ def _add_question(suite: str, name: str, entry: str, workspace: Workspace) -> Pa
     return path if as_meant else None
 
 
-class _Dumper(yaml.SafeDumper):
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
 def _as_yaml(data: dict[str, Any], *, flow: bool | None = False) -> str:
     return yaml.dump(
-        data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=110
+        data, Dumper=Dumper, sort_keys=False, allow_unicode=True, default_flow_style=flow, width=110
     )

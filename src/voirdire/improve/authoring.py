@@ -13,6 +13,7 @@ from voirdire.judges.base import Fitting
 from voirdire.judges.selection import Selection
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import read_text, write_atomically
+from voirdire.workspace.scalars import Dumper
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
@@ -27,13 +28,6 @@ def selection_of(gold: GoldSet, labels: Sequence[Label], *, inherited: Iterable[
     digests = {conversation.transcript_digest() for conversation in items.values() if conversation}
     digests.update(*(fitting.transcripts for fitting in inherited))
     return Selection(gold=gold.name, items=sorted(items), transcripts=sorted(digests))
-
-
-class _Dumper(yaml.SafeDumper):
-    """Writes a prompt line by line, as a person would."""
-
-    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 class Author:
@@ -53,7 +47,7 @@ class Author:
     def define(self, name: str, definition: Mapping[str, object]) -> Path:
         self.check(name)
         path = self._workspace.path_for("judge", name)
-        text = yaml.dump(definition, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+        text = yaml.dump(definition, Dumper=Dumper, sort_keys=False, allow_unicode=True)
         write_atomically(path, self._mark + text)
         return path
 

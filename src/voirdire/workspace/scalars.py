@@ -33,6 +33,13 @@ class Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+class Dumper(yaml.SafeDumper):
+    """Writes a prompt line by line, as a person would."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 @dataclass(frozen=True, eq=False)
 class Unquoted:
     """A number or boolean that does not print as it was typed. Only its field can say which is meant."""
