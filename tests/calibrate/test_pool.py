@@ -45,11 +45,11 @@ def labelling(workspace, question="resolved"):
 def label(workspace, traffic, *, most=1000, at_a_time=10, question="resolved", answer=None):
     """As the page does. Returns what was labelled, in order."""
     truth = {each.conversation.id: "pass" if each.resolved else "fail" for each in traffic}
-    desk, done = labelling(workspace, question), []
+    pool_labelling, done = labelling(workspace, question), []
     while wanted := list(
-        islice(desk.wanted(gold := voirdire.load_gold("mine")), min(at_a_time, most - len(done)))
+        islice(pool_labelling.wanted(gold := voirdire.load_gold("mine")), min(at_a_time, most - len(done)))
     ):
-        desk.ask(gold, wanted)
+        pool_labelling.ask(gold, wanted)
         votes = [
             Vote(w.item, answer(w) if answer else truth[w.item], "ann", question=question, turn=w.turn)
             for w in wanted

@@ -14,7 +14,7 @@ from voirdire.calibrate.policy import Policy, load_policy
 from voirdire.errors import InputError, suggest
 from voirdire.evaluate.question.fit import misfits
 from voirdire.evaluate.question.gate import QuestionGate
-from voirdire.evaluate.question.scoring import MeantByJudge
+from voirdire.evaluate.question.scoring import RecordedOnByJudge
 from voirdire.evaluate.suite import QuestionDefinition, Suite
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.model import GoldSet
@@ -42,7 +42,7 @@ class GatedSuite:
     """The questions as their gold sets state them. A judge may take its scale from there."""
     turn_judges: Sequence[Judge]
     diagnoses: Sequence[Judge]
-    meant: MeantByJudge = field(default_factory=dict)
+    recorded_on: RecordedOnByJudge = field(default_factory=dict)
 
     @property
     def judges(self) -> list[Judge]:
@@ -201,7 +201,7 @@ def _unlabelled_question(name: str, judges: Sequence[Judge]) -> Question:
 def _as_answering(judge: Judge, question: str) -> str | None:
     if judge.can_answer(question):
         return None
-    remedy = f" If it does answer that, give it 'question: {question}'." * (len(judge.questions) == 1)
+    remedy = f" If it does answer that, give it 'question: {question}'." if len(judge.questions) == 1 else ""
     return f"It answers '{', '.join(judge.questions)}', and not '{question}'.{remedy}"
 
 

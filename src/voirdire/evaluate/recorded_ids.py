@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from voirdire.conversations.model import Conversation
 from voirdire.evaluate.gated_suite import GatedSuite
-from voirdire.evaluate.question.scoring import Meant
+from voirdire.evaluate.question.scoring import RecordedOn
 from voirdire.evaluate.scored import Scored
 from voirdire.evaluate.store import all_runs
 from voirdire.judges.base import Judge
@@ -14,13 +14,13 @@ from voirdire.tables.cells import id_key
 
 
 def with_known_transcripts(suite: GatedSuite) -> GatedSuite:
-    """The gold set's transcript says what an id meant, or else that of the first run to use its verdict."""
-    meant: dict[str, dict[str, Meant]] = {}
+    """An id stands for its transcript in the gold set, or else in the first run that used its verdict."""
+    recorded_on: dict[str, dict[str, RecordedOn]] = {}
     for judge in filter(_goes_by_id, suite.judges):
-        known = meant[judge.name] = {}
+        known = recorded_on[judge.name] = {}
         for conversation, where in _stored(judge, suite):
-            known.setdefault(id_key(conversation.id), Meant(conversation.transcript_digest(), where))
-    return replace(suite, meant=meant)
+            known.setdefault(id_key(conversation.id), RecordedOn(conversation.transcript_digest(), where))
+    return replace(suite, recorded_on=recorded_on)
 
 
 def _goes_by_id(judge: Judge) -> bool:

@@ -33,7 +33,7 @@ class Scorer:
         `whole=False` leaves out the questions' judges and the other diagnoses, and `turns=False` the
         suite's `turns`.
         """
-        suite, asking = self._suite, Asking(conversation, context, self._suite.meant)
+        suite, asking = self._suite, Asking(conversation, context, self._suite.recorded_on)
         scored = Scored(
             turn_count=[message.role for message in conversation.messages].count("user"),
             reconstructed=conversation.reconstructed,

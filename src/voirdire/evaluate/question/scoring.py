@@ -16,40 +16,40 @@ from voirdire.tables.cells import id_key
 from voirdire.verdicts import Verdict
 
 
-class Meant(NamedTuple):
+class RecordedOn(NamedTuple):
     """The conversation that an id stood for when a verdict was recorded under it."""
 
     transcript_digest: str
     stored_in: str
 
 
-MeantByJudge = Mapping[str, Mapping[str, Meant]]
+RecordedOnByJudge = Mapping[str, Mapping[str, RecordedOn]]
 """For each judge that goes by id, by id."""
 
 
 class Asking:
     """Asks each judge once about a conversation, however many questions it answers."""
 
-    __slots__ = ("_context", "_given", "_meant", "conversation")
+    __slots__ = ("_context", "_given", "_recorded_on", "conversation")
 
-    def __init__(self, conversation: Conversation, context: Context, meant: MeantByJudge) -> None:
-        self._meant = meant
+    def __init__(self, conversation: Conversation, context: Context, recorded_on: RecordedOnByJudge) -> None:
+        self._recorded_on = recorded_on
         self.conversation = conversation
         self._context = context
         self._given: dict[Judge, Sequence[Verdict]] = {}
 
     async def __call__(self, judge: Judge) -> Sequence[Verdict]:
         if judge not in self._given:
-            refusal = self._if_the_id_meant_another(judge) if self._meant else None
+            refusal = self._error_if_another_transcript(judge) if self._recorded_on else None
             self._given[judge] = refusal or await ask(judge, self.conversation, self._context)
         return self._given[judge]
 
-    def _if_the_id_meant_another(self, judge: Judge) -> Sequence[Verdict] | None:
-        meant = self._meant.get(judge.name, {}).get(id_key(self.conversation.id))
-        if meant is None or meant.transcript_digest == self.conversation.transcript_digest():
+    def _error_if_another_transcript(self, judge: Judge) -> Sequence[Verdict] | None:
+        known = self._recorded_on.get(judge.name, {}).get(id_key(self.conversation.id))
+        if known is None or known.transcript_digest == self.conversation.transcript_digest():
             return None
         cause = (
-            f"The verdict with this id was recorded on another conversation, which is in {meant.stored_in}."
+            f"The verdict with this id was recorded on another conversation, which is in {known.stored_in}."
         )
         return (Verdict("error", f"{cause} Record verdicts on these conversations, under new ids."),)
 
