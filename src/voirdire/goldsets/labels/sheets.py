@@ -201,11 +201,10 @@ class Headers:
         is_evaluation = (table.find(*_IN_EVALUATIONS) and name_key(columns[0]) in ("label", "score")) or (
             table.find("explanation") and table.find("context.span_id", "span_id")
         )
-        is_evaluation = is_evaluation or (
-            table.find(*_OF_EVALUATION_TOOLS) and name_key(columns[0]) in _THEIR_VERDICTS
-        )
+        is_graded = table.find(*_OF_EVALUATION_TOOLS) and name_key(columns[0]) in _THEIR_VERDICTS
         is_export = table.find(*_IN_TRACE_EXPORTS) and (guessed or name_key(columns[0]) != "label")
-        if (is_evaluation or is_export) and not (self._options.source or self._layout.extras["maker"]):
+        is_settled = self._options.source or self._layout.extras["maker"]
+        if (is_evaluation or is_graded or is_export) and not is_settled:
             cause = f"is a platform's export, and does not say whether people gave '{columns[0]}'."
             remedy = "Export the scores with their source. Or name the people's column with --label-column."
             raise table.error(cause, remedy)
