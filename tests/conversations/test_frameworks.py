@@ -122,3 +122,14 @@ def test_no_turn_is_left_in_the_metadata(write, record):
         reading(write("in.json", json.dumps(record)))[0]
         == "user Hi > assistant Hello > user Bye > assistant Bye"
     )
+
+
+@pytest.mark.parametrize("form", ["```json\n%s\n```", "[TOOL_CALLS][%s]", "<|python_tag|>%s<|eom_id|>"])
+def test_a_call_in_a_models_own_markup(saved, form):
+    calling = ANSWER | {"content": form % json.dumps({"name": "refund", "arguments": ARGUMENTS})}
+    assert reading(saved(ASKED, calling, {"role": "tool", "content": "41"}, ANSWER))[0] == WHOLE
+
+
+def test_a_result_whose_call_was_not_logged_is_reported(saved):
+    _, summary = reading(saved(ASKED, {"role": "function", "name": "refund", "content": "41"}, ANSWER))
+    assert "before any tool call" in summary.warnings[0]

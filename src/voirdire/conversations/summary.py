@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from voirdire.conversations.caveats import SIDE_CALL, add_to
+from voirdire.conversations.caveats import SIDE_CALL, UNASKED_RESULT, add_to
 from voirdire.conversations.model import Conversation
 
 
@@ -44,12 +44,15 @@ class ReadSummary(Struct):
         self.reconstructed += conversation.reconstructed
         if conversation.caveats:
             self.note(conversation.caveats)
+        earlier_calls = self.tool_calls
         for message in conversation.messages:
             role, text = message.role, message.text
             if message.attachments:
                 self.attachments += len(message.attachments)
             if message.tool_calls:
                 self.tool_calls += len(message.tool_calls)
+            elif role == "tool" and self.tool_calls == earlier_calls:
+                self.note({UNASKED_RESULT: 1})
             if (text and not text.isspace()) or message.attachments:
                 if role == "user":
                     self.user_messages += 1

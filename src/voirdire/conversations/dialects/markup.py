@@ -19,6 +19,7 @@ _MARK = re.compile(rf"(?P<code>```.*?```|`[^`\n]*`)|(?P<opens>{_OPENS})|{_CLOSES
 _CLOSING = re.compile(_CLOSES, re.IGNORECASE)
 _ANY_MARK = re.compile(f"{_OPENS}|{_CLOSES}", re.IGNORECASE)
 _TAGGED_CALL = re.compile(r"<(tool_call|function_call)>((?:(?!<\1>).)*?)</\1>", re.DOTALL)
+_AROUND_CALLS = re.compile(r"\A(?:```\w*|\[TOOL_CALLS\]|<\|\w+\|>)\s*|(?:```|<\|\w+\|>)\Z")
 _TAGGED_RESULT = re.compile(r"\s*<tool_response>((?:(?!<tool_response>).)*?)</tool_response>\s*", re.DOTALL)
 
 
@@ -55,8 +56,8 @@ def calls_in_text(text: str, *, expected: bool) -> tuple[str, tuple[ToolCall, ..
     if "<" in text and (tagged := [json_in(found[2].strip()) for found in _TAGGED_CALL.finditer(text)]):
         if all(_is_call(value, expected=True) for value in tagged):
             return _TAGGED_CALL.sub("", text).strip(), tuple(map(read_call, tagged))
-    elif text.startswith(("[", "{")):
-        value = unwrap(text)
+    elif (inner := _AROUND_CALLS.sub("", text) if expected else text).startswith(("[", "{")):
+        value = unwrap(inner)
         listed = as_list(first(as_object(value), "tool_calls", "toolCalls") or value) or [value]
         if all(_is_call(value, expected=expected) for value in listed):
             return "", tuple(map(read_call, listed))
