@@ -304,3 +304,9 @@ def test_an_oversized_file_is_refused_before_it_is_in_memory(name, write, monkey
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < size / 2
+
+
+@pytest.mark.parametrize("given", [ASKED, "When?"])
+def test_side_work_on_the_users_own_words_is_no_turn(given):
+    aside = turn(3, [given], "Billing", system="Name the topic.")
+    assert reading([FIRST, aside, SECOND])[0] == reading([FIRST, SECOND])[0]

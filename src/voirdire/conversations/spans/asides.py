@@ -85,7 +85,12 @@ def _is_left_out_of(later: Fragment, fragment: Fragment, turn: Fragment) -> bool
     history = later.messages[: later.given]
     replied = history[last_index(history, "assistant")]
     asked = {message.text for message in history[-_MOST_LOOKED_BACK:]}
-    return same(replied, turn.messages[-1]) and _last(fragment, "user") not in asked
+    # A title writer or a guard may be given the user's own words, under another system prompt.
+    has_own_prompt = _system(fragment) not in (None, _system(turn), _system(later))
+    return (
+        same(replied, turn.messages[-1])
+        and _last(fragment, "assistant" if has_own_prompt else "user") not in asked
+    )
 
 
 def _doubted(fragment: Fragment, earlier: Fragment) -> Fragment:
