@@ -15,7 +15,8 @@ TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @cache
 def tokenizer() -> Tokenizer:
-    return Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json"))
+    loaded = Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json"))
+    return loaded.compile() if hasattr(loaded, "compile") else loaded  # tokenizers 1.0 and later
 
 
 def labels(lab: Lab) -> Iterator[Row]:
@@ -39,7 +40,7 @@ def tokens(lab: Lab) -> Iterator[Row]:
         lab.run_peer("deepeval", count, url, asked)
         theirs = take_requests(url)["prompts"]
     expect([len(ours), len(theirs)], [count, asked * count])
-    each = [sum(map(len, tokenizer().encode_batch(prompts))) / count for prompts in (ours, theirs)]
+    each = [sum(len(tokenizer().encode(text).ids) for text in prompts) / count for prompts in (ours, theirs)]
     characters = sum(map(len, ours)) / sum(map(len, theirs))
     detail = f"{each[0]:,.0f}, {each[1]:,.0f} a conversation; {characters:.3f} in characters"
     yield Row("Tokens, 5 questions / DeepEval's", each[0] / each[1], 0.2, detail)
