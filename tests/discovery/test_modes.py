@@ -184,7 +184,14 @@ def test_growth_since_the_last_release(release, payments, write, cli):
     release(payments(), "3")
     found = voirdire.discover("3")
     assert (found.since, found.modes[0].growth) == (None, None)
-    assert "other scorers" in found.warnings[0]
+    assert "Other scorers" in found.warnings[0]
+
+
+def test_growth_is_since_the_release_that_a_report_compares_with(release, payments):
+    for tag in ("1.10", "1.9", "pr-7", "1.11"):
+        release(payments(), tag)
+    assert [voirdire.discover(tag).since for tag in ("1.9", "1.10", "1.11")] == [None, "1.9", "1.10"]
+    assert voirdire.report("1.11").comparisons[0].before == "1.10"
 
 
 @pytest.mark.parametrize(

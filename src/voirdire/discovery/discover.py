@@ -54,7 +54,7 @@ def discover(
         question: The yes/no question whose failures are sorted.
         suite: The suite, if the release was run with several.
         kind: `logs` or `simulation`, if the release has both. By default, logs.
-        since: The release to measure growth from. By default, the last one run with the same suite.
+        since: The release to measure growth from. By default, the one before it with the same suite.
         gold: The gold set whose raters' notes are read. By default, the question's own.
         model: An LLM judge, or a model's name. That model names the modes and proposes more.
         keep: The number of a mode to write as a question, with a check or a judge.
@@ -82,9 +82,11 @@ def discover(
     groups = find_groups(cases)
     modes, warnings = [mode_of(group, cases) for group in groups], _cautions(run, question, cases)
     if before and (obstacle := obstacle_to_growth(before, run, question)):
-        warnings.append(f"Growth since {before.summary.release} is not measured: {obstacle}.")
+        warnings.append(f"Growth since {before.summary.release} is not measured. {obstacle}")
         before = None
     if before:
+        if before.questions[question].had_other_traffic(run.questions[question]):
+            warnings.append("The two runs' users asked for different things, so that alone may grow a mode.")
         earlier = cases_of(before, question, _gold_with_notes(run, question, gold, place))
         modes = [replace(m, growth=g) for m, g in zip(modes, growth_of(groups, cases, earlier), strict=True)]
     client = ModelClient(place, concurrency=concurrency, budget=budget) if settings else None

@@ -43,7 +43,7 @@ def build_report(
     dated = min((run.finished_at for run in runs), default=None) or max(c.issued_at for c in certificates)
     if release in releases and release != UNTAGGED:
         dated = min(dated, releases[release].dated)
-    earlier = earlier_releases(Release(release, dated), releases.values())
+    earlier = earlier_releases(release, dated, releases)
     history = [_predecessors(run, runs, earlier, workspace) for run in runs]
     if against is None:
         baselines, pairs = (

@@ -1,21 +1,17 @@
 """The releases that a workspace knows of: from its stored runs, and from its committed reports."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cmp_to_key
 from pathlib import Path
 
 from voirdire.errors import InputError
+from voirdire.evaluate.release_order import releases_before
 from voirdire.evaluate.store import stored_runs
-from voirdire.evaluate.summary import UNTAGGED, RunKind, RunSummary
+from voirdire.evaluate.summary import RunKind, RunSummary
 from voirdire.reports.model import FORMAT_VERSION, UPGRADES, Report
 from voirdire.workspace import Workspace
 from voirdire.workspace.files import decode_stored, file_name, read_text
-
-_ORDERED_TAGS = (re.compile(r"[vV]?\d{1,5}(\.\d{1,5})*"), re.compile(r"\d{4}-\d\d-\d\d"))
-_PULL_REQUEST = re.compile(r"(refs/)?(pr|mr|pull|(pull|merge)[-_ ]?requests?)[-_/ #!.]*\d|\d+/merge$", re.I)
 
 
 @dataclass
@@ -76,18 +72,6 @@ def known_releases(
     return releases
 
 
-def earlier_releases(current: Release, releases: Iterable[Release]) -> list[Release]:
-    """Oldest first. A pull request was never released, so nothing is compared with one unless it is named."""
-    released = [each for each in releases if each.tag != UNTAGGED and not _PULL_REQUEST.match(each.tag)]
-    earlier = [each for each in released if each.tag != current.tag and _order(each, current) < 0]
-    return sorted(sorted(earlier, key=lambda each: each.dated), key=cmp_to_key(_order))
-
-
-def _order(one: Release, other: Release) -> int:
-    """By tag where both are versions or dates, since an old release may be run late. Otherwise by time."""
-    ordered = any(form.fullmatch(one.tag) and form.fullmatch(other.tag) for form in _ORDERED_TAGS)
-    first, second = (
-        ([int(number) for number in re.findall(r"\d+", each.tag)] if ordered else [], each.dated)
-        for each in (one, other)
-    )
-    return (first > second) - (first < second)
+def earlier_releases(tag: str, dated: datetime, releases: Mapping[str, Release]) -> list[Release]:
+    dates = {name: release.dated for name, release in releases.items()} | {tag: dated}
+    return [releases[name] for name in releases_before(tag, dates)]
