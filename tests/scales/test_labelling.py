@@ -1,6 +1,7 @@
 """Both ways of labelling a rating, a class and a pair, through spreadsheets."""
 
 import csv
+import json
 
 import pytest
 
@@ -69,6 +70,15 @@ def test_labelling_stops_when_the_evidence_says_so(draw_and_label, cli, write, q
     assert certificate.on_scale.score > certificate.on_scale.bound >= certificate.on_scale.floor
     assert bool(certificate.on_scale.follows_position) == (question == "better")
     assert_certified("j", gold="mine")
+
+
+def test_a_labelled_pair_whose_second_side_was_edited_is_refused(draw_and_label, cli, write, workspace):
+    draw_and_label(world(write, "better", 100), "better", "--for", "j", "--size", 10)
+    path = workspace.root / "goldsets/mine/items.jsonl"
+    items = [json.loads(line) for line in path.read_text().splitlines()]
+    items[0]["conversation"]["other"]["messages"][-1]["text"] = "Something else."
+    path.write_text("".join(json.dumps(item) + "\n" for item in items))
+    assert "is not the conversation" in cli("certify", "j", "--gold", "mine", status=2).text
 
 
 def test_a_judge_with_one_answer_costs_no_label(cli, write, workspace):

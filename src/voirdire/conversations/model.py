@@ -111,9 +111,16 @@ class Conversation(Struct, frozen=True, omit_defaults=True):
                 uses[index] = ToolUse(unanswered.pop(index), message, uses[index].turn)
         return uses
 
+    def has_transcript_of(self, conversation: "Conversation") -> bool:
+        """Whether the two have the same messages, on both sides of a pair."""
+        return self._transcript() == conversation._transcript()
+
     def transcript_digest(self) -> str:
         """Equal for two conversations with the same messages."""
-        return digest([self.messages, self.other.messages] if self.other else self.messages)
+        return digest(self._transcript())
+
+    def _transcript(self) -> object:
+        return [self.messages, self.other.messages] if self.other else self.messages
 
 
 def _answered_call(result: Message, unanswered: dict[int, ToolCall]) -> int | None:

@@ -93,7 +93,7 @@ def draw_audit(
 def _add_item(items: dict[str, Item], conversation: Conversation) -> str:
     """Returns its id in the set. A later release may use an id again for another conversation."""
     name, stored = conversation.id, items.get(conversation.id)
-    if stored and (not stored.conversation or stored.conversation.messages != conversation.messages):
+    if stored and not (stored.conversation and stored.conversation.has_transcript_of(conversation)):
         name = f"{conversation.id}~{conversation.transcript_digest()[:8]}"
     # Most are drawn for their verdict, so only the record of a draw can say what they are a sample of.
     items.setdefault(name, Item(name, natural_group(conversation), conversation, "purposive"))

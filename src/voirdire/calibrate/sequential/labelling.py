@@ -101,7 +101,7 @@ class PoolLabelling:
     def check_transcripts(self, gold: GoldSet) -> None:
         for id, item in gold.items.items():
             pooled = self.pool.items[id].conversation if id in self.pool.items else None
-            if pooled and item.conversation and pooled.messages != item.conversation.messages:
+            if pooled and item.conversation and not pooled.has_transcript_of(item.conversation):
                 cause = f"the item '{id}' is not the conversation that has this id in the pool."
                 raise InputError(
                     cause, "Remove it and its votes.", file=self.local.card_file.with_name("items.jsonl")

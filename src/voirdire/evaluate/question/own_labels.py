@@ -38,7 +38,7 @@ class OwnLabels:
         return {
             each.label.turn: each
             for each in self._by_id.get(conversation.id, ())
-            if (labelled := each.label.item.conversation) and labelled.messages == conversation.messages
+            if (labelled := each.label.item.conversation) and labelled.has_transcript_of(conversation)
         }
 
 
