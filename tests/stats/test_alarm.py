@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from support.coverage import seeded
-from voirdire.stats.alarm import HORIZON, alarm_for
+from voirdire.stats.alarm import HORIZON, IN_DOUBT, WEEKLY, alarm_for
 
 
 def mean_delay(alarm, precision):
@@ -51,7 +51,7 @@ def test_more_labels_in_amber_weeks_shorten_the_delay(precision, weeks):
     for _ in range(500):
         scores, level, week = [], 0, 0
         while level < alarm.limit:
-            scores += (random.random(alarm.labels_a_week(level)) < precision).tolist()
+            scores += (random.random(IN_DOUBT if alarm.is_amber(level) else WEEKLY) < precision).tolist()
             level, week = alarm.levels(scores)[-1], week + 1
         delays.append(week)
     assert np.mean(delays) == pytest.approx(weeks, rel=0.07)

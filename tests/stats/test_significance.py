@@ -13,7 +13,7 @@ counts = st.integers(1, 60).flatmap(lambda tries: st.tuples(st.integers(0, tries
 def test_a_fall_is_tested_as_scipy_does(before, after):
     table = [[hits, tries - hits] for hits, tries in (before, after)]
     assert fall_p_value(before, after) == pytest.approx(fisher_exact(table, alternative="greater").pvalue)
-    assert least_fall_p_value(before, after) <= fall_p_value(before, after) * (1 + 1e-9)
+    assert least_fall_p_value(before, after) <= fall_p_value(before, after)
 
 
 @pytest.mark.parametrize("value", [-3.0, -1.0, 2.5])
@@ -21,3 +21,7 @@ def test_a_fall_is_tested_as_scipy_does(before, after):
 def test_an_interval_gives_back_its_p_value(value, freedom, law):
     interval = Estimate(value, value - law.ppf(0.975), value + law.ppf(0.975))
     assert p_value_of(interval, degrees_of_freedom=freedom) == pytest.approx(law.sf(abs(value)))
+
+
+def test_a_chance_of_exactly_one_in_twenty_reaches_the_usual_level():
+    assert fall_p_value((3, 3), (0, 3)) == fall_p_value((1, 1), (0, 19)) == 0.05

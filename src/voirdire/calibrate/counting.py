@@ -14,6 +14,7 @@ from voirdire.scales.base import Scale
 from voirdire.scales.kinds import read_scale
 from voirdire.scales.yes_no import YES_NO, Class
 from voirdire.stats.bounds import Proportion
+from voirdire.stats.significance import fall_p_value
 
 
 class Counts(Struct, frozen=True):
@@ -129,13 +130,10 @@ def _score(judged: Sequence[Judged], said: Class) -> Proportion:
 
 def chance_p_value(counts: Counts) -> float | None:
     """Fisher's one-sided test that the judge says "positive" more on gold positives than on negatives."""
-    from scipy.stats import fisher_exact
-
     rows = (counts.recall, counts.false_positive_rate)
     if not all(row.count for row in rows):
         return None
     # Items of one group tend to share both verdict and label, so each row counts for its effective size.
     sizes = [math.floor(row.effective_count) for row in rows]
     hits = [round((row.value or 0) * size) for row, size in zip(rows, sizes, strict=True)]
-    table = [[hit, size - hit] for hit, size in zip(hits, sizes, strict=True)]
-    return float(fisher_exact(table, alternative="greater").pvalue)
+    return fall_p_value(*zip(hits, sizes, strict=True))

@@ -63,7 +63,7 @@ def _tests_by_scenario(before: RunSummary, after: RunSummary) -> list[list[Scena
 def _p_value_of_scenario(tests: Sequence[ScenarioFall]) -> float:
     """Bonferroni's correction, over the questions whose counts could have given a p-value this small."""
     least = min(test.p_value for test in tests)
-    could = sum(least_fall_p_value(test.before, test.after) <= least * (1 + 1e-9) for test in tests)
+    could = sum(least_fall_p_value(test.before, test.after) <= least for test in tests)
     return min(1.0, least * could)
 
 

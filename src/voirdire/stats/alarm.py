@@ -33,9 +33,6 @@ class Alarm:
         """From here on, more labels a week are worth their cost."""
         return level >= _AMBER_STEPS * self.step
 
-    def labels_a_week(self, level: float) -> int:
-        return IN_DOUBT if self.is_amber(level) else WEEKLY
-
     def levels(self, scores: Iterable[float]) -> list[float]:
         """The level after each score from 0 to 1, up to the one at which the alarm rings."""
         level, levels = 0.0, []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from scipy.special import bdtr
 
 from voirdire.stats.bounds import Proportion
+from voirdire.stats.significance import fall_p_value
 
 _SHARE_NEVER_TO_MISS = 0.2
 _MISS_AT_A_LOOK = 0.012  # Twenty unchanged answers just reach it.
@@ -35,12 +36,9 @@ class Changes:
 
     def final_decision(self, noise: Proportion | None) -> bool:
         """`noise` is the share of answers that changed on the day of certifying, if that was measured."""
-        from scipy.stats import fisher_exact
-
         if noise is None:
             return self._chance_of_so_few() > _MISS_AT_THE_END
-        table = [[self.changed, self.asked - self.changed], [noise.successes, noise.count - noise.successes]]
-        return bool(fisher_exact(table, alternative="greater").pvalue <= _FALSE_ALARM)
+        return fall_p_value((self.changed, self.asked), (int(noise.successes), noise.count)) <= _FALSE_ALARM
 
     def _chance_of_so_few(self) -> float:
         return float(bdtr(self.changed, self.asked, _SHARE_NEVER_TO_MISS))

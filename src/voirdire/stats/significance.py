@@ -31,7 +31,8 @@ def fall_p_value(before: tuple[int, int], after: tuple[int, int]) -> float:
         ways = _log_choose(new_tries, later) + _log_choose(old_tries, successes - later)
         return ways - _log_choose(old_tries + new_tries, successes)
 
-    return min(1.0, math.fsum(math.exp(log_chance(n)) for n in range(max(0, successes - old_tries), now + 1)))
+    p_value = math.fsum(math.exp(log_chance(n)) for n in range(max(0, successes - old_tries), now + 1))
+    return min(1.0, float(f"{p_value:.10g}"))  # So that a chance of exactly 1 in 20 is 0.05.
 
 
 def least_fall_p_value(before: tuple[int, int], after: tuple[int, int]) -> float:
