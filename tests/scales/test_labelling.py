@@ -37,7 +37,7 @@ def draw_and_label(cli, workspace):
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows({**row, "label": truth[row["id"]]} for row in rows)
-        cli("gold", "import", sheet, "--name", "mine", "--rater", "ann")
+        return cli("gold", "import", sheet, "--name", "mine", "--rater", "ann").stdout
 
     return run
 
@@ -63,8 +63,8 @@ def test_labelling_stops_when_the_evidence_says_so(draw_and_label, cli, write, q
     conversations = world(write, question, 400)
     draw_and_label(conversations, question, "--for", "j", "--size", 10)
     assert voirdire.certify("j", gold="mine")[0].decision == "inconclusive"
-    draw_and_label(conversations, question, "--for", "j", "--size", 120)
-    assert "j: certified" in cli("certify", "j", "--gold", "mine").text
+    printed = draw_and_label(conversations, question, "--for", "j", "--size", 120)
+    assert "j: certified" in cli(*printed.split("Next: voirdire")[1].split()).text
     [certificate] = voirdire.certify("j", gold="mine")
     assert certificate.gold.labels < 120
     assert certificate.on_scale.score > certificate.on_scale.bound >= certificate.on_scale.floor

@@ -1,11 +1,12 @@
 """The `gold` commands, and what several of them share."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from voirdire.cli.output import say, table
+from voirdire.cli.output import say, suggest_next, table
 
 if TYPE_CHECKING:
     from voirdire.calibrate.agreement import Dispute
@@ -21,6 +22,17 @@ def print_facts(facts: Mapping[str, object]) -> None:
     for title, fact in facts.items():
         if fact:
             say(f"{title}: {fact:,}" if isinstance(fact, int) else f"{title}: {fact}", indent=2)
+
+
+def suggest_after_labelling(name: str) -> None:
+    from voirdire.calibrate.draws import is_audit_set
+    from voirdire.goldsets.local import LocalSet
+    from voirdire.goldsets.pool import has_pool
+    from voirdire.workspace import Workspace
+
+    following = "certify --gold" if has_pool(LocalSet.named(name, None)) else "gold show"
+    is_audit = is_audit_set(name, Workspace.at())
+    suggest_next("voirdire status" if is_audit else f"voirdire {following} {shlex.quote(name)}")
 
 
 def print_disputes(disputes: Sequence["Dispute"]) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from voirdire.cli import options
-from voirdire.cli.gold import DevShare, print_facts
+from voirdire.cli.gold import DevShare, print_facts, suggest_after_labelling
 from voirdire.cli.output import print_json, say, suggest_next, warn
 from voirdire.cli.read_options import with_read_options
 from voirdire.conversations.options import ReadOptions
@@ -81,9 +81,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Make a gold set from a file of labels, or add to one. Every rater's vote is kept."""
-    from voirdire.calibrate.draws import is_audit_set
     from voirdire.goldsets.importing import import_gold
-    from voirdire.workspace import Workspace
 
     imported = import_gold(
         labels,
@@ -141,10 +139,8 @@ def command(
     if imported.judges:
         first = imported.judges[0].question
         suggest_next(f"voirdire certify --gold {shlex.quote(name)} --question {shlex.quote(first)}")
-    elif is_audit_set(name, Workspace.at()):
-        suggest_next("voirdire status")
     else:
-        suggest_next(f"voirdire gold show {shlex.quote(name)}")
+        suggest_after_labelling(name)
 
 
 def _print_reading(imported: "Imported") -> None:

@@ -1,4 +1,3 @@
-import shlex
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -7,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from voirdire.cli import options
-from voirdire.cli.gold import Name
-from voirdire.cli.output import print_json, say, suggest_next
+from voirdire.cli.gold import Name, suggest_after_labelling
+from voirdire.cli.output import print_json, say
 
 
 def command(
@@ -37,12 +36,8 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Serve the page on which people label a gold set and adjudicate its disputes."""
-    from voirdire.calibrate.draws import is_audit_set
-    from voirdire.goldsets.local import LocalSet
-    from voirdire.goldsets.pool import has_pool
     from voirdire.labelling.links import Role
     from voirdire.labelling.serving import label_gold
-    from voirdire.workspace import Workspace
 
     def print_links(links: Mapping[Role, str]) -> None:
         if json:
@@ -69,6 +64,4 @@ def command(
             ready=print_links,
         )
     if not json:
-        following = "certify --gold" if has_pool(LocalSet.named(name, None)) else "gold show"
-        is_audit = is_audit_set(name, Workspace.at())
-        suggest_next("voirdire status" if is_audit else f"voirdire {following} {shlex.quote(name)}")
+        suggest_after_labelling(name)
