@@ -15,7 +15,14 @@ _ITEMS_BETWEEN_YIELDS = 256
 def run_blocking(work: Coroutine[Any, Any, Result]) -> Result:
     """Run `work` to its end, also where an event loop is already running, as in a notebook."""
     if not _loop_is_running():
-        return asyncio.run(work)
+        # Python 3.11 ends by making a `repr` of the main task, whose result would hold every transcript.
+        results: list[Result] = []
+
+        async def keep_result() -> None:
+            results.append(await work)
+
+        asyncio.run(keep_result())
+        return results[0]
 
     canceller: Future[Callable[[], object]] = Future()
 
