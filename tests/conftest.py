@@ -1,5 +1,7 @@
 import contextlib
 import doctest
+import functools
+import gc
 import json
 import shutil
 from dataclasses import dataclass
@@ -7,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import voirdire
@@ -17,6 +20,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+APP = build_app()
 NOTHING_LISTENS_HERE = "http://127.0.0.1:9"
 
 
@@ -30,6 +34,16 @@ def offline(tmp_path_factory):
         patch.setenv("VOIRDIRE_MIRROR", str(mirror) if mirror.is_dir() else NOTHING_LISTENS_HERE)
         patch.setenv("VOIRDIRE_CACHE", str(tmp_path_factory.mktemp("downloads")))
         patch.setenv("COLUMNS", "80")
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def brisk():
+    """Garbage is collected as rarely as in the command, and the command line's parser is built once."""
+    gc.set_threshold(50_000)
+    gc.freeze()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("typer.testing._get_command", functools.cache(get_command))
         yield
 
 
@@ -99,9 +113,7 @@ def cli(workspace):
     """Run a command in the workspace, and check its exit status unless that is None."""
 
     def run(*arguments, status=0, stdin=None):
-        result = CliRunner().invoke(
-            build_app(), [str(a) for a in arguments], input=stdin, catch_exceptions=False
-        )
+        result = CliRunner().invoke(APP, [str(a) for a in arguments], input=stdin, catch_exceptions=False)
         assert status in (None, result.exit_code), f"exit {result.exit_code}\n{result.output}"
         return Ran(result.exit_code, result.stdout, result.stderr)
 
