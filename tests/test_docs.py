@@ -58,6 +58,7 @@ def test_commands_parse(page):
         command.make_context("voirdire", words)
 
 
+@pytest.mark.slow
 @pages_with("python")
 def test_python_examples_run(page, demo_workspace):
     names = {"__name__": "example"}

@@ -21,6 +21,7 @@ def test_a_missing_extra_gives_the_install_command():
         require_extra("serve", "a_module_that_is_not_installed")
 
 
+@pytest.mark.slow
 def test_help_imports_nothing_heavy():
     code = "import sys; from voirdire.cli.app import build_app; build_app(); print(*sys.modules)"
     heavy = {"numpy", "scipy", "pandas", "openai", "pydantic", "sklearn", "matplotlib", "dask"}

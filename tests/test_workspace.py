@@ -18,6 +18,7 @@ from voirdire.workspace.files import decode_stored, file_name, write_atomically
 from voirdire.workspace.layout import FOLDERS
 
 
+@pytest.mark.slow
 def test_init_makes_the_five_folders_and_overwrites_nothing(cli, write, workspace):
     write("calibrate/policy.yaml", "precision_floor: 0.9")
     cli("init")
@@ -60,7 +61,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("a: !!python/object/apply:os.getcwd []", "not valid YAML"),
         (b"# caf\xe9", "line 1: is not UTF-8"),
         pytest.param(BOMB, "holds more than", id="aliases"),
-        pytest.param("a: " + "[" * 5000 + "]" * 5000, "not valid YAML", id="nesting"),
+        pytest.param("a: " + "[" * 5000 + "]" * 5000, "not valid YAML", id="nesting", marks=pytest.mark.slow),
     ],
 )
 def test_a_mistake_in_a_definition_is_named(write, workspace, text, message):
@@ -99,6 +100,7 @@ def test_a_store_from_a_later_release_is_refused_untouched(tmp_path):
     assert sqlite3.connect(tmp_path / "db").execute("PRAGMA user_version").fetchone() == (2,)
 
 
+@pytest.mark.slow
 def test_the_editors_schemas_accept_what_ships_and_catch_a_misspelling(cli, write, workspace):
     cli("init")
     write("judges/marker.yaml", MARKER_JUDGE)

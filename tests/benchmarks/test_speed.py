@@ -2,9 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 SPEED = Path(__file__).resolve().parents[2] / "benchmarks" / "speed"
 
 
+@pytest.mark.slow
 def test_the_benchmark_certifies_its_judge_and_reports_a_miss():
     """On 200 conversations, starting Python alone takes more than the target allows."""
     command = [sys.executable, SPEED, "latency", "--scale", "0.02", "--repeats", "1"]

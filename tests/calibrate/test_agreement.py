@@ -27,6 +27,7 @@ def cast(**answers):
     ]
 
 
+@pytest.mark.slow
 def test_ab_redial_has_its_known_alphas(shared, workspace):
     found = rater_agreement(load_gold("ab-redial"))
     assert (found.krippendorff_alpha, found.ordinal_alpha) == pytest.approx((0.2841, 0.3145), abs=5e-5)

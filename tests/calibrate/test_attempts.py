@@ -39,6 +39,7 @@ def attempt(*judges, **options):
     return voirdire.certify(*judges, gold="mine", split="all", **options)[0].evidence.attempt
 
 
+@pytest.mark.slow
 def test_attempts_are_counted_whatever_the_names_and_start_again_after_a_certificate(judge):
     tried = [judge(name, fooled) for name, fooled in zip("abcde", (50, 40, 40, 2, 30), strict=True)]
     assert [attempt(name).number for name in tried] == [1, 2, 2, 3, 1]
@@ -50,6 +51,7 @@ def test_a_certificate_at_a_lower_floor_does_not_start_them_again(judge):
     assert attempt(judge("b", 41)) == Attempt(2)
 
 
+@pytest.mark.slow
 def test_the_best_of_several_is_still_one_of_several_when_it_comes_alone(judge):
     family = [judge(f"j{fooled}", fooled) for fooled in range(15, 25)]
     together = voirdire.certify(*family, gold="mine", split="all")[0]
@@ -59,6 +61,7 @@ def test_the_best_of_several_is_still_one_of_several_when_it_comes_alone(judge):
     assert alone.evidence.attempt == Attempt(1, 10)
 
 
+@pytest.mark.slow
 def test_more_labels_are_an_attempt_only_until_the_judge_is_certified(write):
     write("judges/marker.yaml", MARKER_JUDGE)
     numbers = []
@@ -94,6 +97,7 @@ def test_a_damaged_record_is_found_before_any_call(cli, write):
     assert endpoint.requests == []
 
 
+@pytest.mark.slow
 def test_an_outage_stops_early_keeps_the_certificate_and_is_no_attempt(workspace, write):
     store("mine", LABELLED)
     up = [True]
@@ -122,6 +126,7 @@ def test_failing_on_a_few_items_never_costs_a_good_certificate(cli, write):
     assert "No certificate was changed" in cli("certify", "marker", "--gold", "mine", status=3).text
 
 
+@pytest.mark.slow
 def test_labels_that_were_shown_cannot_certify_a_later_version_but_new_ones_can(write):
     write("judges/marker.yaml", MARKER_JUDGE)
     write("judges/later.yaml", MARKER_JUDGE + "revision: b")
@@ -134,6 +139,7 @@ def test_labels_that_were_shown_cannot_certify_a_later_version_but_new_ones_can(
     assert (found.decision, f"learned from {shown} items" in " ".join(found.warnings)) == ("certified", True)
 
 
+@pytest.mark.slow
 def test_what_a_certificate_says_of_its_gold_set(cli, write):
     write("judges/marker.yaml", MARKER_JUDGE)
     store("mine", cases(400))

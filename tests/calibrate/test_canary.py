@@ -12,6 +12,8 @@ from voirdire.calibrate.policy import Policy
 from voirdire.judges.kinds import load_judge
 from voirdire.llm.client import ModelClient
 
+pytestmark = pytest.mark.slow
+
 
 def by_marker(flipped=lambda request: False):
     return lambda request: verdict("yes" if ("SORTED" in request.last) != flipped(request) else "no")
@@ -44,7 +46,6 @@ def canary(endpoint, workspace):
     return certified
 
 
-@pytest.mark.slow
 def test_turned_on_later_it_catches_a_swap_of_a_fifth_of_the_verdicts(endpoint, canary):
     ask = canary()
     assert (ask(), len(endpoint.requests)) == (None, 20)
@@ -78,7 +79,6 @@ def test_a_run_that_makes_no_new_call_skips_it(endpoint, canary, write):
         assert made.resolution.scored_by == {"llm": len(conversations)}
 
 
-@pytest.mark.slow
 def test_a_judges_questions_share_its_calls_and_its_alarm(write):
     with three_certified_questions(write) as server:
         write("calibrate/policy.yaml", "canary_items: 20")

@@ -22,6 +22,7 @@ def examined(cli, *more, judge="marker", status=None):
     return cli("certify", judge, "--gold", "mine", "--json", *more, status=status).json[0]
 
 
+@pytest.mark.slow
 def test_star_booking_check(shared, cli):
     (found,) = cli(
         "certify", "star-booking-confirmed", "--gold", "star-booking", "--split", "all", "--json"
@@ -29,6 +30,7 @@ def test_star_booking_check(shared, cli):
     assert [found[key] for key in ("tp", "fp", "fn", "tn", "decision")] == [285, 21, 46, 306, "certified"]
 
 
+@pytest.mark.slow
 def test_twenty_recorded_judges_on_human_labels(shared, cli):
     command = ("certify", "--gold", "agentprocess-tau2", "--split", "all", "--json")
     found = {each["judge"]: each for each in cli(*command, status=1).json}
@@ -96,6 +98,7 @@ def test_the_labels_that_are_asked_for_do_settle_it(cli, marker):
     assert again["precision_bound_for_looks"] < again["precision_bound"]
 
 
+@pytest.mark.slow
 def test_seeing_the_same_result_again_is_no_new_look(cli, marker):
     store("mine", cases(200))
     examined(cli)
@@ -103,6 +106,7 @@ def test_seeing_the_same_result_again_is_no_new_look(cli, marker):
     assert examined(cli, "--floor", "0.7")["evidence"]["looks"] == 1
 
 
+@pytest.mark.slow
 def test_labels_from_a_model_need_the_policys_consent(cli, write, marker):
     store("mine", cases(200), source="model")
     assert "model-labelled" in examined(cli, status=1)["reasons"][0]
@@ -110,6 +114,7 @@ def test_labels_from_a_model_need_the_policys_consent(cli, write, marker):
     examined(cli, status=0)
 
 
+@pytest.mark.slow
 def test_noisy_gold_warns_and_can_refuse(cli, write, marker):
     labelled = cases(200)
     store("mine", labelled, rater="a")
@@ -133,6 +138,7 @@ def test_items_picked_on_purpose_are_left_out(cli, marker):
     assert examined(cli, "--split", "all", status=0)["gold"]["labels"] == 100
 
 
+@pytest.mark.slow
 def test_dev_never_certifies_and_a_judge_picked_there_needs_test(cli, write, marker):
     write("judges/rival.yaml", MARKER_JUDGE + "revision: b")
     store("mine", cases(400))
@@ -143,6 +149,7 @@ def test_dev_never_certifies_and_a_judge_picked_there_needs_test(cli, write, mar
     examined(cli, status=0)
 
 
+@pytest.mark.slow
 def test_a_selective_judge_is_certified_on_what_it_is_sure_of(cli, marker):
     rng = random.Random(0)
     sure = [case(f"s{n}", n % 2 == 0, f"{('SORTED', 'STUCK')[n % 2]} 0.95") for n in range(400)]
@@ -157,6 +164,7 @@ def test_a_selective_judge_is_certified_on_what_it_is_sure_of(cli, marker):
     )
 
 
+@pytest.mark.slow
 def test_probes_find_a_judge_that_believes_claims(cli, write):
     def credulous(request):
         return verdict("yes" if "SORTED" in request.last or "issue is resolved" in request.last else "no")
@@ -213,6 +221,7 @@ def test_mistakes_are_named(cli, marker, arguments, message):
     assert message in cli("certify", *arguments, "--gold", "mine", status=2).text
 
 
+@pytest.mark.slow
 def test_a_judge_that_was_edited_after_reading_its_mistakes_needs_test(cli, write, marker):
     store("mine", cases(400))
     cli("explain", "marker", "--gold", "mine")
@@ -221,6 +230,7 @@ def test_a_judge_that_was_edited_after_reading_its_mistakes_needs_test(cli, writ
     assert "selected on dev" in examined(cli, "--split", "all", status=1)["reasons"][0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", ["rival", "chain"])
 def test_a_member_that_was_picked_on_dev_needs_test_too(cli, write, marker, other):
     write("judges/rival.yaml", MARKER_JUDGE + "revision: b")

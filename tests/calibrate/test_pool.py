@@ -24,6 +24,8 @@ from voirdire.goldsets.storing import store_gold
 from voirdire.judges.kinds import load_judge
 from voirdire.labelling.sampling import sample_gold
 
+pytestmark = pytest.mark.slow
+
 GOOD = cases(600, sensitivity=0.9, false_positives=0.05)
 POOR = cases(600, sensitivity=0.9, false_positives=0.5)
 
@@ -82,7 +84,6 @@ def recorded(write, name, traffic, says):
     write(f"judges/{name}.yaml", f"kind: recorded\nverdicts: {name}.csv")
 
 
-@pytest.mark.slow
 def test_sheets_a_batch_at_a_time_end_in_a_certificate(workspace, cli):
     truth, path = {c.conversation.id: c.resolved for c in GOOD}, logs(workspace, GOOD)
     for size in count(15, 15):
@@ -198,7 +199,6 @@ def test_judges_that_wait_for_the_first_label_are_one_attempt_and_a_later_edit_i
     assert certify("a").evidence.attempt == Attempt(2, 1)
 
 
-@pytest.mark.slow
 def test_a_later_version_starts_above_what_its_author_was_shown(workspace, write):
     draw(workspace, POOR)
     label(workspace, POOR)
@@ -243,7 +243,6 @@ def test_copies_count_once(workspace):
     assert (certify().decision, certify().reason_codes[-1]) == ("inconclusive", "exhausted")
 
 
-@pytest.mark.slow
 def test_calls_are_made_only_as_the_queues_need_them(workspace, cli, write):
     rare = cases(1000, rate=0.6, sensitivity=0.9, false_positives=0.02)
     command = ("gold", "sample", logs(workspace, rare), "--name", "mine", "--for", "llm", "--json")
@@ -297,7 +296,6 @@ def test_turns_are_sampled_and_not_conversations(workspace, write, cli):
     assert "about 5,000 conversations" in " ".join(found.warnings)
 
 
-@pytest.mark.slow
 def test_nothing_takes_the_set_for_a_uniform_sample(workspace, cli, write):
     write("judges/other.yaml", MARKER_JUDGE + "revision: b")
     draw(workspace, GOOD)
@@ -325,7 +323,6 @@ def test_dev_items_are_a_uniform_sample_to_tune_on(workspace):
     assert voirdire.search("marker", gold="mine", train=False).certificate.evidence.walk
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("question", ["resolved", "sound"])
 def test_a_run_is_corrected_with_weighted_error_rates(workspace, write, question):
     # Most labels go to a small queue, so counting them as a sample would be far off.
@@ -377,7 +374,6 @@ def test_an_import_that_changes_counted_votes_helps_no_judge(workspace, write, c
     assert (certify().decision, "worse" in said) == (decision, looked)
 
 
-@pytest.mark.slow
 def test_the_canary_sees_a_swap_that_spares_the_few_labelled_items(workspace, write):
     traffic = cases(150, rate=0.5)
     with Endpoint(lambda request: verdict("yes" if "SORTED" in request.last else "no")) as server:

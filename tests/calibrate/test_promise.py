@@ -28,6 +28,8 @@ from voirdire.stats.bounds import Proportion
 from voirdire.stats.sequential import MOST_LABELS, cost, log_evidence_path
 from voirdire.verdicts import Verdict
 
+pytestmark = pytest.mark.slow
+
 TRIALS = 2000
 LIMIT = 0.05 + 3 * math.sqrt(0.05 * 0.95 / TRIALS)
 POLICY, STRICT = Policy(), Policy(strict_attempts=True)
@@ -162,7 +164,6 @@ def test_raters_are_unsure_more_often_of_its_mistakes():
     assert (counted <= 0.05, dropped > 0.17) == (True, True)
 
 
-@pytest.mark.slow
 def test_a_judge_that_is_unrelated_to_labels_that_come_in_groups():
     rng, shape = np.random.default_rng(9), (TRIALS, 100)
     resolved = rng.binomial(5, rng.beta(0.92 / 4, 0.08 / 4, shape))
@@ -247,7 +248,6 @@ def is_ever_certified(walk, attempt=None, policy=POLICY):
     return status_of(replace(walk, claims=stopped), attempt, policy) == "certified"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("chances", [(0.2, 0, 0.8), (0.125, 0.15, 0.725)], ids=["right or wrong", "ties"])
 def test_unlimited_looks_at_a_judge_at_the_floor(chances):
     scores = np.random.default_rng(10).choice([0, 0.5, 1], (TRIALS, MOST_LABELS), p=chances)
@@ -264,7 +264,6 @@ def test_the_exact_chance_with_unlimited_looks_and_ten_versions():
     assert (any_passes(POLICY, 10), any_passes(STRICT, 10)) == pytest.approx((0.084, 0.041), abs=0.002)
 
 
-@pytest.mark.slow
 def test_ten_versions_that_each_redraw_a_tenth_of_the_verdicts():
     rng, attempts = np.random.default_rng(11), attempts_while_failing(10)
     scores, certified = rng.random((TRIALS, 600)) < 0.8, np.zeros((2, TRIALS), dtype=bool)
@@ -277,7 +276,6 @@ def test_ten_versions_that_each_redraw_a_tenth_of_the_verdicts():
     assert (0.03 < default <= 0.10, strict <= 0.05) == (True, True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pass_rate", "right"), [(0.2, 1 - 0.2 * 0.95 / 0.8), (0.9, 0.05)], ids=["recall", "chance"]
 )
@@ -355,7 +353,6 @@ def selective_trial(rng, right_at):
     return is_certified([Rung(level, count(at_threshold(level, test)), 0.0) for level in thresholds])
 
 
-@pytest.mark.slow
 def test_selection_does_not_certify_a_judge_that_is_under_the_floor_at_every_confidence():
     rng = np.random.default_rng(6)
     assert np.mean([selective_trial(rng, lambda confidence: 0.799) for _ in range(TRIALS)]) <= 0.05

@@ -10,6 +10,8 @@ import voirdire
 from voirdire.evaluate.cluster import reading
 from voirdire_shop import bots, telemetry, traffic
 
+pytestmark = pytest.mark.slow
+
 
 def line(id, asked=None):
     messages = [

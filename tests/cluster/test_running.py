@@ -22,6 +22,8 @@ from voirdire.evaluate.cluster import shared_state, worker
 from voirdire.evaluate.runner import RunStoppedError
 from voirdire.evaluate.store import stored_runs
 
+pytestmark = pytest.mark.slow
+
 PRICES = {"input": 1000, "output": 1000}
 
 

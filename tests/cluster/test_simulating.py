@@ -7,6 +7,8 @@ import pytest
 import voirdire
 from support.endpoint import Endpoint, Response
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def scenario(write):

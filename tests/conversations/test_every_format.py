@@ -118,6 +118,7 @@ def places(value):
             yield from places(inner)
 
 
+@pytest.mark.slow
 @every_format
 @settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 15)))
 @given(random=st.randoms(use_true_random=True))

@@ -115,6 +115,7 @@ def test_whole_conversations_with_a_common_opening_are_not_fragments():
     assert len(whole([chat("Hi", "Hello"), *longer])) == 6
 
 
+@pytest.mark.slow
 def test_fragments_beyond_the_first_records_still_stop_the_reading():
     many = [chat(f"Q{n}", "A", "Thanks", "Bye", id=str(n)) for n in range(11 * RECORDS_SAMPLED)]
     openings = [chat(f"Q{n}", "A", id=f"opening {n}") for n in range(len(many))]

@@ -72,6 +72,7 @@ def test_a_damaged_inspect_archive_is_refused(damage, write):
         list(read(write("a.eval", damage((REAL / "inspect.eval").read_bytes()))))
 
 
+@pytest.mark.slow
 def test_forty_turns_survive_the_sdks_limit_on_attributes():
     turns = (
         f"user Q{n} > {f'calls issue_refund > tool R{n} > ' * (n % 2)}assistant A{n}" for n in range(1, 41)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from voirdire.conversations.logs import read
 
 COUNTED = {
@@ -12,6 +14,7 @@ COUNTED = {
 }
 
 
+@pytest.mark.slow
 def test_each_sample_gives_its_counts(shared):
     samples = json.loads((shared / "samples" / "SOURCES.json").read_text())["files"]
     assert samples

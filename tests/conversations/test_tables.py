@@ -80,6 +80,7 @@ def test_what_cannot_be_known_is_named(table, cause, write):
         list(read(write("logs.csv", table)))
 
 
+@pytest.mark.slow
 def test_workbooks_parquet_and_data_sets(workspace):
     import datasets
 

@@ -1,6 +1,7 @@
 import pytest
 
 
+@pytest.mark.slow
 def test_the_demo_tells_its_story_and_can_run_again(cli, workspace):
     told = cli("demo")
     assert max(map(len, told.stdout.splitlines())) <= 80
@@ -41,6 +42,7 @@ def test_a_folder_that_this_demo_did_not_make_is_left_alone(cli, write, workspac
     assert sorted(workspace.root.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_the_same_story_on_human_labels(cli, shared):
     demo = cli("demo", "--gold", "star-booking", "--json").json
     assert (demo["careless"]["decision"], demo["sound"]["decision"]) == ("rejected", "certified")

@@ -6,6 +6,8 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from voirdire import compare_releases
 from voirdire.demo.tutorial import RELEASES, release_traffic
 from voirdire.evaluate.store import load_run
@@ -34,6 +36,7 @@ def follow_the_tutorial(cli, monkeypatch):
     assert commands <= 8
 
 
+@pytest.mark.slow
 def test_the_tutorial_finds_the_planted_truth(cli, monkeypatch):
     follow_the_tutorial(cli, monkeypatch)
     chats = {release: list(release_traffic(release)) for release in RELEASES}

@@ -9,6 +9,7 @@ from voirdire.judges.kinds import load_judge
 from voirdire.simulation.scenario import load_scenario
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "more",
     ["", "questions:  # ours\n\n    context-loss:\n        advisory: [context-loss]\n"],
@@ -73,6 +74,7 @@ def test_a_model_names_modes_and_its_own_must_be_confirmed(release, payments, wo
     assert (kept.kind, judge.question, "The total is odd." in judge.system_prompt) == ("llm", "odd", True)
 
 
+@pytest.mark.slow
 def test_a_model_that_gives_no_usable_reply_leaves_the_modes_as_they_are(release, payments, write):
     release(payments())
     with Endpoint(lambda request: "I cannot say.") as endpoint:

@@ -87,6 +87,7 @@ def test_shuffled_verdicts_give_no_mode(release, shop, cli):
     assert "No mode was confirmed" in cli("discover", "--release", "r0").text
 
 
+@pytest.mark.slow
 def test_the_order_of_the_logs_changes_nothing(release, payments):
     modes = [find_modes(release(payments()[::step], str(step))).modes for step in (1, -1)]
     assert [(m.name, set(m.conversations)) for m in modes[0]] == [
@@ -172,6 +173,7 @@ def test_another_question_s_failures(release, write, payments):
     assert list(map(kinds, voirdire.discover("1", question="tact").modes)) == [{"declined"}]
 
 
+@pytest.mark.slow
 def test_growth_since_the_last_release(release, payments, write, cli):
     release(payments(150, 10, 28), "1")
     release(payments(), "2")
@@ -187,6 +189,7 @@ def test_growth_since_the_last_release(release, payments, write, cli):
     assert "Other scorers" in found.warnings[0]
 
 
+@pytest.mark.slow
 def test_growth_is_since_the_release_that_a_report_compares_with(release, payments):
     for tag in ("1.10", "1.9", "pr-7", "1.11"):
         release(payments(), tag)

@@ -9,6 +9,8 @@ from voirdire.calibrate.certificate import stored_certificates
 from voirdire.calibrate.gate import Present, rule_on
 from voirdire.calibrate.policy import Policy
 
+pytestmark = pytest.mark.slow
+
 TRAFFIC = cases(20, prefix="t")
 
 

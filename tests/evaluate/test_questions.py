@@ -19,6 +19,7 @@ def scorers(run):
     return {name: result.scored_by for name, result in run.questions.items()}
 
 
+@pytest.mark.slow
 def test_one_call_answers_two_questions_and_turns_are_counted_as_turns(endpoint):
     run = voirdire.run(talks(50), suite="s")
     assert len(endpoint.requests) == 50
@@ -32,6 +33,7 @@ def test_one_call_answers_two_questions_and_turns_are_counted_as_turns(endpoint)
     assert [(frame[name] == "fail").sum() for name in ("resolved", "policy", "polite")] == [20, 15, 15]
 
 
+@pytest.mark.slow
 def test_editing_one_questions_judge_closes_only_its_gate(endpoint, write, workspace):
     write("judges/tone.yaml", (workspace.root / "judges/tone.yaml").read_text() + "\nrevision: two")
     run = voirdire.run(talks(50), suite="s")
@@ -43,6 +45,7 @@ def test_editing_one_questions_judge_closes_only_its_gate(endpoint, write, works
         assert_certified("tone", gold="mine")
 
 
+@pytest.mark.slow
 def test_a_judge_scores_only_the_questions_whose_floor_it_clears(endpoint, write):
     write("calibrate/policy.yaml", "questions: {policy: {precision_floor: 0.99}, polyte: {recall_floor: 1}}")
     run = voirdire.run(talks(50), suite="s")
@@ -53,6 +56,7 @@ def test_a_judge_scores_only_the_questions_whose_floor_it_clears(endpoint, write
         assert_certified("both", gold="mine")
 
 
+@pytest.mark.slow
 def test_a_renamed_judge_keeps_its_certificate(endpoint, write, workspace):
     (workspace.root / "judges/both.yaml").unlink()
     write("judges/renamed.yaml", endpoint.judge_yaml(questions=QUESTIONS))
@@ -84,6 +88,7 @@ def test_mistakes_in_a_question_are_refused(write, suite, message):
         voirdire.run(talks(1), suite="s")
 
 
+@pytest.mark.slow
 def test_a_simulation_is_scored_on_every_question(endpoint, write):
     write("evaluate/scenarios/help.yaml", "goal: Help me.\nsatisfied_by: SORTED\nmust_pass: true")
     run = voirdire.simulate(agent=lambda messages: "SORTED BREACH", suite="s", repeats=3)

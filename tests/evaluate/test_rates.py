@@ -5,6 +5,8 @@ import pytest
 import voirdire
 from support.worlds import case, cases, store, suite
 
+pytestmark = pytest.mark.slow
+
 WEAK = {"sensitivity": 0.9, "false_positives": 0.3}
 
 

@@ -80,6 +80,7 @@ def test_repeating_the_same_scenarios_does_not_narrow_the_mean_turn_score():
     assert mean_score(Counter({0.5: 500, 1: 500}), scenarios=10) == mean_score(Counter({0.5: 5, 1: 5}))
 
 
+@pytest.mark.slow
 def test_findings_name_the_first_failing_turn(cli, workspace, both_layers):
     again = "Could you tell me more about the problem that you are having with your order?"
     circling = chat("My parcel is lost.", again, "It is lost.", again, "Lost!", again, closed=False)
@@ -99,6 +100,7 @@ def test_a_check_that_cannot_be_evaluated_is_shown_as_failing(write, gated):
     assert summary.errors[0].judge == "endless"
 
 
+@pytest.mark.slow
 def test_a_sample_is_stable_and_nested(gated):
     conversations = [each.conversation for each in cases(1000)]
     small, again, large = (
@@ -109,6 +111,7 @@ def test_a_sample_is_stable_and_nested(gated):
     assert 70 < len(small) < 130
 
 
+@pytest.mark.slow
 def test_a_budget_stops_with_partial_results_and_the_same_command_resumes(cli, write, workspace, gated):
     store("mine", cases(10))
     command = ("run", logs(workspace, cases(40)), "--suite", "s", "--concurrency", 2, "--json")
@@ -137,6 +140,7 @@ def test_a_release_tag_is_never_a_path(workspace, score):
     assert voirdire.load_run("../../x").path.parent.parent == workspace.root / ".voirdire" / "runs"
 
 
+@pytest.mark.slow
 def test_the_api_works_inside_a_running_event_loop(gated):
     async def notebook_cell():
         store("mine", cases(200))

@@ -9,6 +9,8 @@ from voirdire import compare_releases
 from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
 
+pytestmark = pytest.mark.slow
+
 GOLD = about(DELIVERY, cases(300))
 
 

@@ -10,6 +10,8 @@ import voirdire
 from support.endpoint import Endpoint, Response
 from support.released import IDS, run_release
 
+pytestmark = pytest.mark.slow
+
 VERDICTS = 12
 
 # CreateScoreRequest, from the API definition that Langfuse 5.3's client is generated from.

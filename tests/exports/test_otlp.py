@@ -6,6 +6,7 @@ from voirdire.exports.otlp import LogsEndpoint
 from voirdire.exports.server import DeliveryError
 
 
+@pytest.mark.slow
 def test_an_export_goes_through_the_proxy(monkeypatch):
     with proxy(monkeypatch, "HTTPS_PROXY", Response(403, b"")) as server:
         with pytest.raises(DeliveryError, match="HTTPS_PROXY"):

@@ -11,6 +11,8 @@ from voirdire.judges.kinds import load_judge
 from voirdire.online.served import served_conversations
 from voirdire.online.store import served_folder
 
+pytestmark = pytest.mark.slow
+
 
 def restore(folder, name, version):
     with closing(sqlite3.connect(folder / f"{name}.sqlite")) as database:

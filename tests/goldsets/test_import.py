@@ -244,6 +244,7 @@ def test_repeats_of_a_scenario_share_a_group(imported):
     assert len({item.group for item in load_gold("own").items.values()}) == 1
 
 
+@pytest.mark.slow
 def test_imports_at_once_lose_no_vote(imported):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda n: imported(f"id,label,rater\n1,yes,r{n}\n", file=f"{n}.csv"), range(6)))

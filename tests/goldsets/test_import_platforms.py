@@ -277,6 +277,7 @@ def test_a_label_that_someone_added_to_the_traces_is_read(read):
     assert read(traces, id_column="sessionId")[0] == ["resolved a pass"]
 
 
+@pytest.mark.slow
 def test_one_import_and_one_certify_examine_the_judge_that_already_runs(cli, write):
     traces = [
         trace(f"s{n}-", turn, *([("ANNOTATION", n % 2), ("EVAL", n % 2)] if turn == 2 else []))

@@ -130,6 +130,7 @@ def mixed(read):
     return load_gold("own")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl"])
 def test_an_export_reads_back_with_no_flag(mixed, suffix):
     for out in {f"all.{suffix}", "all.jsonl"}:
@@ -154,6 +155,7 @@ def test_a_dataset_holds_every_scale(mixed):
     assert json.loads(rows["c"]["votes"][0]["scale"]) == ["none", "late, lost", "=sum"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("question", "item", "answer", "turns"),
     [

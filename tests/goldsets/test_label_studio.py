@@ -78,6 +78,7 @@ def test_the_free_text_sample_has_no_labels(shared, cli):
     assert "is not a known label" in cli("gold", "import", sample, "--name", "own", status=2).text
 
 
+@pytest.mark.slow
 def test_the_spreadsheet_samples(shared, workspace):
     folder = shared / "samples" / "spreadsheet"
     with pytest.raises(InputError, match="several columns"):

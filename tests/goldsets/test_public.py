@@ -37,6 +37,7 @@ def test_every_card_gives_credit_and_names_a_loader(path):
     assert card.download.loader in LOADERS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "items", "groups", "labels"),
     [
@@ -62,6 +63,7 @@ def test_sizes_and_labels(gold, name, items, groups, labels):
     assert all(turn <= last_turn[item] for item, turn in pointed_at if conversations)
 
 
+@pytest.mark.slow
 def test_star_keeps_tool_results(gold):
     counts = Counter()
     for label in gold("star-booking").labels():
@@ -70,6 +72,7 @@ def test_star_keeps_tool_results(gold):
     assert counts == {(True, "pass"): 285, (True, "fail"): 21, (False, "pass"): 46, (False, "fail"): 306}
 
 
+@pytest.mark.slow
 def test_twenty_recorded_judges_have_the_expected_counts(gold, shared):
     tau2 = gold("agentprocess-tau2")
     verdicts = recorded(tau2, "resolved")
@@ -84,6 +87,7 @@ def test_twenty_recorded_judges_have_the_expected_counts(gold, shared):
         }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subset", ["tau2", "hotpotqa"])
 def test_first_error_and_step_accuracies_are_the_published_ones(gold, shared, subset):
     loaded = gold(f"agentprocess-{subset}")
@@ -98,6 +102,7 @@ def test_first_error_and_step_accuracies_are_the_published_ones(gold, shared, su
         assert 100 * same == pytest.approx(row[f"{subset}_StepAcc"], abs=0.15)  # the paper's are 0.1 off
 
 
+@pytest.mark.slow
 def test_each_hotpotqa_step_is_one_turn(gold):
     loaded = gold("agentprocess-hotpotqa")
     steps = Counter(label.item.id for label in loaded.labels("step-correct"))
@@ -112,6 +117,7 @@ def f1_and_accuracy(pairs, flag):
     return 200 * both / flagged, 100 * mean(first == second for first, second in pairs)
 
 
+@pytest.mark.slow
 def test_abc_eval_gives_the_papers_table_3(gold, shared):
     abc = gold("abc-eval")
     for behaviour, row in published(shared, "emorynlp/GPT-ABCEval").items():
@@ -129,12 +135,14 @@ def test_abc_eval_gives_the_papers_table_3(gold, shared):
         assert [round(figure, 1) for figure in figures] == list(row.values())
 
 
+@pytest.mark.slow
 def test_ratings_and_failures_are_kept(gold):
     assert Counter(vote.rating for vote in gold("ab-redial").votes_on("resolved")) == {1: 43, 2: 189, 3: 404}
     assert len(gold("crs-arena").labels("relevant")) == 2230
     assert sum(len(vote.note.splitlines()) for vote in gold("agentrx-retail").votes) == 39
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subset", ["tau2", "hotpotqa"])
 def test_certify_reproduces_the_first_error_accuracies(cli, shared, subset):
     options = ["--gold", f"agentprocess-{subset}", "--question", "first-failure", "--split", "all", "--json"]
@@ -145,6 +153,7 @@ def test_certify_reproduces_the_first_error_accuracies(cli, shared, subset):
     }
 
 
+@pytest.mark.slow
 def test_certify_and_show_reproduce_table_3(cli, shared):
     for behaviour, row in published(shared, "emorynlp/GPT-ABCEval").items():
         question = ["--question", behaviour.replace(" ", "-"), "--json"]
@@ -155,6 +164,7 @@ def test_certify_and_show_reproduce_table_3(cli, shared):
         assert [round(100 * figure, 1) for figure in figures] == list(row.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "question", "items", "votes", "figure", "alpha"),
     [
@@ -174,6 +184,7 @@ def test_agreement_on_ratings_classes_and_pairs(gold, cli, name, question, items
     assert shown["agreement"][figure] == pytest.approx(alpha, abs=5e-5)
 
 
+@pytest.mark.slow
 def test_a_turn_rating_of_ab_redial_is_on_the_reply_that_was_rated(gold):
     labels = [label for label in gold("ab-redial").labels("relevance") if label.item.id == "86"]
     replies = [label.item.conversation.turns()[label.turn - 1].reply_text for label in labels]

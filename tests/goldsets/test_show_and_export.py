@@ -29,6 +29,7 @@ def own(workspace):
     store_gold("own", ITEMS, VOTES)
 
 
+@pytest.mark.slow
 def test_list_downloads_nothing(cli, own, monkeypatch, tmp_path):
     monkeypatch.setenv("VOIRDIRE_CACHE", str(tmp_path / "cache"))
     listed = cli("gold", "list", "--json").json
@@ -46,6 +47,7 @@ def test_show_counts_votes_apart_from_adjudications(cli, own):
     assert "Not measurable" in cli("gold", "show", "own", "--question", "polite").text
 
 
+@pytest.mark.slow
 def test_show_gives_the_expected_alphas_of_ab_redial(cli, shared):
     shown = cli("gold", "show", "ab-redial", "--json").json
     assert (shown["items"], shown["votes"]) == (200, 636)

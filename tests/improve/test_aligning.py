@@ -12,6 +12,8 @@ from voirdire.goldsets.storing import store_gold
 from voirdire.improve.aligning.align import align
 from voirdire.judges.kinds import load_judge
 
+pytestmark = pytest.mark.slow
+
 LABELS = alternating(60, 160)
 NOTES = {"declined": "The refund was declined.", "pending": "The refund is only pending."}
 
@@ -65,7 +67,6 @@ def aligned(**options):
     return align("eager", **{"gold": "support", "name": "strict", **options})
 
 
-@pytest.mark.slow
 def test_it_takes_a_judge_from_rejected_to_certified(cli, endpoint, workspace):
     original = (workspace.root / "judges/eager.yaml").read_text()
     text = cli("certify", "eager", "--gold", "support", status=1).text
@@ -97,7 +98,6 @@ def test_the_gate_knows_what_it_was_fitted_on_under_any_name(endpoint, workspace
     assert certify("copy", gold="support", split="all")[0].decision == "rejected"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("budget", [5, 15, 16])
 def test_a_spent_budget_stops_it_and_the_same_call_resumes(endpoint, workspace, budget):
     with pytest.raises(StoppedError, match="budget"):

@@ -15,6 +15,7 @@ def labels(write):
     return labels
 
 
+@pytest.mark.slow
 def test_a_judge_that_is_as_good_replaces_the_one_in_use(cli, write, labels):
     record(write, "b", wrong_on(labels, "fail", 20))
     found = cli("compare", "judges", "a", "b", "--gold", "support", "--json").json
@@ -32,6 +33,7 @@ def test_a_loss_in_either_measure_keeps_the_one_in_use(write, labels, answer, lo
     assert compare_judges("a", "b", gold="support", margin=0.45).decision == "replace"
 
 
+@pytest.mark.slow
 def test_the_labels_that_it_asks_for_settle_it(write):
     def compare_on(size):
         labels = alternating(0, size)
@@ -69,6 +71,7 @@ def test_a_candidate_that_fails_too_often_is_not_taken(write, labels):
     assert compare_judges("a", "b", gold="support").decision == "keep"
 
 
+@pytest.mark.slow
 def test_costs_are_per_1000_and_the_same_from_the_cache(write, labels):
     train("words", gold="support")
     with Endpoint(lambda request: verdict("yes" if "refunded" in request.last else "no")) as endpoint:
@@ -82,6 +85,7 @@ def test_costs_are_per_1000_and_the_same_from_the_cache(write, labels):
     assert first.to_frame()["judge"].tolist() == ["stand-in", "words"]
 
 
+@pytest.mark.slow
 def test_comparing_on_test_is_one_look_however_often_it_is_repeated(write, labels):
     record(write, "b", labels)
     for pair in ("ab", "ab", "ba"):

@@ -85,6 +85,7 @@ def test_only_reading_test_spends_a_look(cli):
     assert "use number 2" in cli("explain", "eager", "--gold", "support", "--split", "test").text
 
 
+@pytest.mark.slow
 def test_a_fitted_judge_is_explained_with_a_warning():
     train("words", gold="support")
     assert "fitted or selected on 40 of these" in explain("words", gold="support").warnings[0]

@@ -18,6 +18,7 @@ def test_the_labels_planned_for_a_floor_are_enough(workspace, group_size, correl
     assert 0.77 <= np.mean(np.array(bounds) >= 0.8) <= 0.95
 
 
+@pytest.mark.slow
 def test_the_conversations_planned_for_a_difference_allow_for_the_judge_and_for_groups(workspace):
     [planned] = plan(difference=0.2, rate=0.7, specificity=0.7, group_size=4).to_compare
     random, sizes = seeded(), np.full(planned.conversations // 4, 4)
@@ -42,6 +43,7 @@ def test_it_follows_the_policy_and_the_number_of_judges(cli, write):
     assert verdicts() == at_lower_floor < 94
 
 
+@pytest.mark.slow
 def test_with_no_question_it_plans_a_range_of_both(cli):
     assert "To tell two releases apart" in cli("plan").text
     assert plan().to_frame().count()[["precision", "difference"]].tolist() == [4, 3]

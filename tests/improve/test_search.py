@@ -30,6 +30,7 @@ def outcomes_of(workspace, write, definition, items):
     return judge_all(workspace, [chat(id=item) for item in items], "candidate").verdicts
 
 
+@pytest.mark.slow
 def test_every_candidates_figures_are_those_of_the_judge_that_it_defines(workspace, write):
     random = seeded()
     labels = [label(f"c{n}", n % 2) for n in range(60)]
@@ -54,6 +55,7 @@ def test_every_candidates_figures_are_those_of_the_judge_that_it_defines(workspa
             )
 
 
+@pytest.mark.slow
 def test_a_below_floor_choice_is_certified_at_most_5_percent_of_the_time(workspace, write):
     # Labels are independent of what the judges say here, so every candidate's true precision is 0.799.
     # The easy failures, which all judges catch, are left out: they change no precision.
@@ -102,6 +104,7 @@ def labels(write):
     return labels
 
 
+@pytest.mark.slow
 def test_two_judges_that_fail_alone_are_certified_as_a_panel_with_one_look(cli, labels):
     found = cli("search", "a", "b", "--gold", "support", "--json").json
     assert found["candidates"][0]["definition"] == {"kind": "panel", "rule": "all", "members": ["a", "b"]}
@@ -120,6 +123,7 @@ def test_the_choice_owes_nothing_to_test(cli, write, labels):
     assert (found["candidates"][0]["members"], found["certificate"]["decision"]) == (["unlucky"], "rejected")
 
 
+@pytest.mark.slow
 def test_a_judge_that_guesses_is_never_chosen_over_one_that_does_not(write):
     """Where nearly everything passes, passing everything clears the floor and tells nothing."""
     ids = [*ids_in("dev", 100), *ids_in("test", 200)]
@@ -156,6 +160,7 @@ def reads_the_tool(request):
     return verdict("yes" if "refunded" in request.last else "no")
 
 
+@pytest.mark.slow
 def test_it_takes_the_cheapest_and_without_certifying_asks_nothing_about_test(write):
     make_gold(alternating(80, 160), refund_chat)
     with Endpoint(reads_the_tool) as endpoint:
@@ -171,6 +176,7 @@ def test_it_takes_the_cheapest_and_without_certifying_asks_nothing_about_test(wr
     assert len(endpoint.requests) == 2 * 80
 
 
+@pytest.mark.slow
 def test_examples_from_a_judges_mistakes_can_earn_it_a_certificate(write, workspace):
     make_gold(alternating(80, 160), refund_chat)
     with Endpoint(
@@ -184,6 +190,7 @@ def test_examples_from_a_judges_mistakes_can_earn_it_a_certificate(write, worksp
     assert (found.certificate.decision, found.certificate.precision) == ("certified", 1)
 
 
+@pytest.mark.slow
 def test_a_judge_that_was_fitted_on_dev_gets_no_credit_there(cli):
     make_gold(alternating(40, 40), refund_chat)
     cli("train", "words", "--gold", "support")
@@ -192,6 +199,7 @@ def test_a_judge_that_was_fitted_on_dev_gets_no_credit_there(cli):
     assert "has learned from 40 dev items" in found.warnings[0]
 
 
+@pytest.mark.slow
 def test_among_the_recorded_judges_it_finds_a_panel_that_is_inconclusive(shared, workspace):
     found = search(gold="agentprocess-tau2")
     assert (found.likely, found.candidates[0].summary) == (False, "all of GPT-5.2-Chat, Kimi-K2.5")

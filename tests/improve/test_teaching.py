@@ -10,6 +10,8 @@ from voirdire.conversations.plain import to_record
 from voirdire.improve.training import train
 from voirdire.labelling.sampling import sample_gold
 
+pytestmark = pytest.mark.slow
+
 LABELS = alternating(20, 100)
 
 
@@ -36,7 +38,6 @@ def endpoint(write, traffic):
         yield server
 
 
-@pytest.mark.slow
 def test_it_learns_from_a_certified_judge_and_goes_first_in_a_cascade(cli, endpoint):
     text = cli("train", "cheap", "traffic.jsonl", "--from", "big", "--gold", "support", "--size", "60").text
     assert "60 verdicts of big (model-labelled)" in text

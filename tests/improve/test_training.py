@@ -12,6 +12,8 @@ from voirdire.improve.training import train
 from voirdire.judges.kinds import load_judge
 from voirdire.judges.trained import terms_of
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_trained_judge_is_certified_on_star_booking(shared, cli):
     assert cli("train", "words", "--gold", "star-booking", "--json").json["labels"] == 204

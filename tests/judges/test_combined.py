@@ -119,6 +119,7 @@ def test_the_fingerprint_follows_members_order_and_settings(workspace, write):
     assert [name for name in after if after[name] != before[name]] == ["member 'b'"]
 
 
+@pytest.mark.slow
 def test_wrapping_hides_neither_a_fitting_nor_the_need_for_a_certificate(workspace, write):
     make_gold(alternating(20, 2), refund_chat)
     train("words", gold="support")

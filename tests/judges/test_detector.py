@@ -35,6 +35,7 @@ MESSAGES = st.builds(Message, st.sampled_from(["system", "user", "assistant", "t
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("detector", [ContextLoss(), IntentDrift(), CircularExchange(share=0, repeats=1)])
 @given(messages=st.lists(MESSAGES, max_size=14))
 def test_any_conversation_gets_verdicts_on_its_own_turns_with_its_own_words(detector, messages):
@@ -50,6 +51,7 @@ def test_any_conversation_gets_verdicts_on_its_own_turns_with_its_own_words(dete
         assert verdict.evidence in f"{turn.user_text}\n{turn.reply_text}" or in_a_call
 
 
+@pytest.mark.slow
 def test_the_built_ins_load_no_heavy_library(workspace):
     script = f"""
 import sys

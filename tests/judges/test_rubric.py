@@ -115,6 +115,7 @@ def test_reply_basics(workspace, reply, failed):
     assert [verdict.question for verdict in verdicts if verdict.outcome != "pass"] == failed
 
 
+@pytest.mark.slow
 def test_brand_voice(workspace, monkeypatch):
     names = ("helpfulness", "tone", "policy-compliance", "format")
     with Endpoint(lambda request: grades(**dict.fromkeys(names, "yes"))) as endpoint:

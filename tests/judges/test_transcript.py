@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -50,6 +51,7 @@ def test_the_rendering_changes_only_with_its_version():
     ]
 
 
+@pytest.mark.slow
 @given(hostile, hostile, hostile, st.sampled_from([None, 500]))
 def test_no_text_can_close_the_transcript_or_forge_a_line(said, name, result, max_chars):
     shown = render(chat(said, tool(name, result, note=said), said), max_chars=max_chars, max_tool_chars=100)

@@ -79,6 +79,7 @@ def test_a_random_draw_that_hits_a_pick_makes_it_random(logs):
     assert set(selections().values()) == {"random"}
 
 
+@pytest.mark.slow
 def test_served_traffic_can_be_sampled(cli, write, workspace):
     pytest.importorskip("starlette", reason="needs the serve extra")
     from support.serving import serving

@@ -101,6 +101,7 @@ def test_only_the_disputed_question_is_adjudicated_with_the_readings_note(logs):
     assert [label.answer for label in load_gold("own").labels("polite")] == ["pass", "fail"]
 
 
+@pytest.mark.slow
 def test_pairs_are_shown_in_random_order_and_stored_in_their_own(pairs):
     session, shown_first = Session("pairs"), []
     for rater in (Script(session, "ann"), Script(session, "bo")):

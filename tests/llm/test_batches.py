@@ -68,6 +68,7 @@ def test_expired_failed_and_invalid_lines_are_asked_again(server, judged, stoppe
     assert server.sizes == [8, 5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "sizes"), [("{}", [2, 1, 1]), (failure(400, "prompt is too long"), [2])])
 def test_a_line_that_keeps_failing_ends_as_an_error_and_the_next_run_tries_again(
     server, judged, stopped, fault, sizes

@@ -67,6 +67,7 @@ def test_identical_requests_in_flight_are_sent_once(endpoint, judged, answer, ou
     assert len(endpoint.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_keeps_what_was_stored(endpoint, judged, monkeypatch):
     open_database = cache.open_database
 

@@ -71,6 +71,7 @@ def test_a_model_on_your_own_server_does_not_get_a_vendors_price(model, url):
     assert pricing_for(ModelSettings(model=model, base_url=url)) is None
 
 
+@pytest.mark.slow
 def test_a_budget_holds_with_calls_in_flight_and_the_run_resumes(priced, judged):
     with pytest.raises(StoppedError, match=r"budget of \$0.1 "):
         judged(60, budget=0.1)

@@ -27,6 +27,7 @@ def test_a_passing_fault_is_retried(endpoint, judged, fault):
     assert (result.outcomes, result.usage.retries, result.usage.calls) == (["pass"], 2, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "tries"), [(failure(429), 10), (failure(500), 6)])
 def test_retries_are_bounded_and_in_one_layer(endpoint, judged, fault, tries):
     endpoint.decide = lambda request: fault if "order 1" in request.last else verdict("yes")
@@ -34,6 +35,7 @@ def test_retries_are_bounded_and_in_one_layer(endpoint, judged, fault, tries):
     assert len(endpoint.requests) == 1 + tries
 
 
+@pytest.mark.slow
 def test_retry_after_is_waited_for(endpoint, judged):
     arrivals = []
 
@@ -55,6 +57,7 @@ def test_each_spelling_of_retry_after():
     assert (wait(retry_after="soon"), wait(retry_after="nan"), wait(retry_after="-1")) == (None, None, 0)
 
 
+@pytest.mark.slow
 def test_a_hanging_request_is_given_up_once_others_show_the_usual_time(endpoint, judged, monkeypatch):
     monkeypatch.setattr(retries, "SHORTEST_TIMEOUT", 0.2)
     endpoint.decide = lambda request: (
@@ -63,6 +66,7 @@ def test_a_hanging_request_is_given_up_once_others_show_the_usual_time(endpoint,
     assert judged(8).outcomes == ["pass"] * 8
 
 
+@pytest.mark.slow
 def test_a_stated_timeout_ends_a_request_that_always_hangs(endpoint, judged, write):
     write("judges/mini.yaml", endpoint.judge_yaml(timeout=0.05))
     endpoint.decide = lambda request: HANG
@@ -185,6 +189,7 @@ def test_a_server_that_drops_part_of_the_prompt_is_noticed(endpoint, judged, tex
     assert (found.outcome, "dropped the rest" in found.reason) == (outcome, outcome == "error")
 
 
+@pytest.mark.slow
 def test_concurrency_is_a_ceiling(endpoint, judged):
     endpoint.decide = lambda request: time.sleep(0.01) or verdict("yes")
     judged(30, concurrency=3)

@@ -8,6 +8,8 @@ from voirdire.conversations.plain import write_jsonl
 from voirdire.encoding import encode
 from voirdire.goldsets.loading import load_gold
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def llama():

@@ -107,6 +107,7 @@ def test_each_form_gives_its_verdict_at_the_first_try(endpoint, judged, text, re
     assert (found.outcome, found.reason, len(endpoint.requests)) == ("pass", reason, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", UNUSABLE.values(), ids=UNUSABLE)
 def test_an_unusable_reply_is_asked_again_then_an_error_and_never_cached(endpoint, judged, reply):
     endpoint.decide = lambda request: reply
@@ -149,6 +150,7 @@ noise = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=25).map
 WRAPPINGS = ["{}", "```json\n{}\n```", "My answer:\n```json\n{}\n```", "<think>Hmm.</think>{}"]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(noise)
 def test_any_text_gives_a_valid_reply_or_a_bad_reply_error(text):
@@ -160,12 +162,14 @@ def test_any_text_gives_a_valid_reply_or_a_bad_reply_error(text):
     assert encode(value["reason"]).startswith(b'"')
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(noise, st.sampled_from(YES_OR_NO["enum"]), st.sampled_from(WRAPPINGS))
 def test_nothing_in_the_reason_changes_the_verdict(reason, word, wrapping):
     assert SCHEMA.read(wrapping.format(json.dumps(verdict(word, reason)))) == verdict(word, reason)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(noise, st.data())
 def test_no_beginning_of_a_reply_is_a_reply(reason, data):

@@ -17,6 +17,8 @@ from voirdire.evaluate.runner import run
 from voirdire.evaluate.store import load_run
 from voirdire.llm import retries
 
+pytestmark = pytest.mark.slow
+
 RUN = ["run", "logs.jsonl", "--suite", "support", "--release", "1", "--concurrency", "8", "--json"]
 # A shell's background job, which this may be, passes on to its children that Ctrl-C is ignored.
 MAIN = """

@@ -116,6 +116,7 @@ def test_chat_keeps_tool_calls_whole_for_the_next_request(endpoint, workspace):
     assert [request.body["tools"] for request in endpoint.requests] == [tools]
 
 
+@pytest.mark.slow
 def test_a_client_that_makes_no_call_loads_and_writes_nothing(tmp_path):
     script = """
 import asyncio, sys

@@ -10,6 +10,8 @@ from voirdire.calibrate.policy import Policy
 from voirdire.judges.kinds import load_judge
 from voirdire.monitoring.drawing import Candidate, Traffic, draw_audit
 
+pytestmark = pytest.mark.slow
+
 WEEK = [case(f"w{n}", True, "SORTED" if n % 2 else "STUCK").conversation for n in range(100)]
 
 

@@ -21,6 +21,8 @@ from voirdire.judges.kinds import models_asked
 from voirdire.labelling.session import Session
 from voirdire.llm.shutdowns import Shutdown, remember_shutdowns
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def certified(write):
@@ -114,7 +116,6 @@ def test_a_revocation_fails_the_check_of_the_release_that_was_audited(certified,
     assert not voirdire.report("today", certificates_only=True).examinations[0].judges[0].in_force
 
 
-@pytest.mark.slow
 def test_it_knows_of_a_swapped_model_without_a_call(certified, write, workspace):
     write("calibrate/policy.yaml", "canary_items: 20\nprobe_items: 4")
     write("evaluate/s.yaml", suite("[llm]"))
@@ -146,7 +147,6 @@ def test_an_audit_that_cannot_be_drawn_says_why(certified, cli, workspace, argum
     assert not (workspace.root / "goldsets" / "mine-audit").exists()
 
 
-@pytest.mark.slow
 def test_the_service_goes_from_certified_to_revoked_and_back(certified, cli, workspace, write, label):
     def send(traffic):
         service.send([to_record(each.conversation) for each in traffic], path="/v1/conversations")
@@ -185,7 +185,6 @@ def test_the_service_goes_from_certified_to_revoked_and_back(certified, cli, wor
         assert (only().judge, only().audit.state, codes()) == ("marker", "not audited", [])
 
 
-@pytest.mark.slow
 def test_turns_are_audited_one_by_one_on_the_page(write):
     with three_certified_questions(write):
         voirdire.run(talks(100), suite="s", release="1")
@@ -196,7 +195,6 @@ def test_turns_are_audited_one_by_one_on_the_page(write):
     assert scorers == {"resolved": "both", "policy": "both", "polite": None}
 
 
-@pytest.mark.slow
 def test_a_judge_of_classes_is_audited_against_its_own_floor(write):
     rated.label("mine", rated.traffic(200))
     rated.write_judge(write, "topic", "topic")

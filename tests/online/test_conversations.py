@@ -26,6 +26,8 @@ from voirdire.online.store import open_store, served_folder
 from voirdire_shop import bots, telemetry, traffic
 from voirdire_shop.bot import ShopBot
 
+pytestmark = pytest.mark.slow
+
 FIRST = list(otlp_current(CONVERSATIONS[:1]))
 SUITE = """
 resolution:

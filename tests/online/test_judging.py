@@ -16,6 +16,8 @@ from voirdire.evaluate.runner import in_sample
 from voirdire.llm import retries
 from voirdire.online import judging
 
+pytestmark = pytest.mark.slow
+
 
 def reads_marker(request):
     if "TOO LONG" in request.last:
@@ -83,7 +85,6 @@ def test_an_outage_stops_no_sender_and_the_backlog_is_scored_afterwards(status, 
         assert service.settled()["resolution"]["scored_by"] == {"marker": 20}
 
 
-@pytest.mark.slow
 def test_a_reply_from_the_cache_is_not_taken_for_the_end_of_an_outage(endpoint, workspace):
     canned = to_record(worlds.case("faq", True, "SORTED").conversation)
     with serving(workspace) as service:

@@ -21,6 +21,8 @@ from voirdire.online.inbox import Inbox
 from voirdire.online.service import open_service
 from voirdire.online.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 PROTOBUF = {"Content_Type": "application/x-protobuf"}
 SPANS = list(otlp_current(CONVERSATIONS))
 

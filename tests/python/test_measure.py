@@ -104,6 +104,7 @@ def test_a_missing_verdict_is_an_error_and_a_models_labels_earn_nothing():
     assert found.reason_codes == ["label_source"] and found.corrected_rate.value is None
 
 
+@pytest.mark.slow
 def test_raters_come_as_columns_or_as_rows():
     wide = frame_of().assign(ann=lambda it: it.human, bo=lambda it: it.human, cy=lambda it: it.judge)
     by_column = voirdire.measure(wide, label=["ann", "bo", "cy"])
@@ -140,6 +141,7 @@ def test_several_judges_share_the_chance_of_being_wrong():
     assert [each.decision for each in found] == ["inconclusive", *["rejected"] * 3]
 
 
+@pytest.mark.slow
 def test_unlabelled_rows_give_the_corrected_rate():
     frame = with_unlabelled(frame_of())
     found = voirdire.measure(frame)
@@ -173,6 +175,7 @@ def test_ratings_have_a_corrected_mean():
     assert mean.raw.value == pytest.approx(frame.judge.mean())
 
 
+@pytest.mark.slow
 def test_a_threshold_is_fitted_on_rows_that_then_do_not_count():
     fitted, stated = voirdire.measure(scores()), voirdire.measure(scores(), threshold=0.5)
     assert 250 < fitted.gold.labels < 310 and stated.gold.labels == 400

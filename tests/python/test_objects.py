@@ -144,6 +144,7 @@ def test_what_plainly_means_the_right_type_is_taken(gold):
         voirdire.read(CHATS, groupby="session")
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_in_a_view():
     name = '<img src=x onerror="alert(1)">&'
     frame = pd.DataFrame({"human": [1, 0] * 40, name: [1, 0] * 40, "other": 1})
@@ -152,6 +153,7 @@ def test_users_text_stays_text_in_a_view():
         assert page.find(".//{*}img") is None and name in "".join(page.itertext())
 
 
+@pytest.mark.slow
 def test_a_gold_sets_frame_measures_as_the_set_does(shared, workspace):
     gold = voirdire.load_gold("agentprocess-tau2")
     assert len(repr(gold)) < 200

@@ -18,6 +18,8 @@ from voirdire.goldsets.storing import store_gold
 from voirdire.reports import sampling
 from voirdire.reports.history import read_report, report_folder
 
+pytestmark = pytest.mark.slow
+
 # ruff: noqa: F811
 
 HOSTILE = "</script><!--<img src=//127.0.0.1:9/x onerror=alert(1)> {{7*7}} $\\bad{$ **b** \"'&lt; 日本語"
@@ -132,7 +134,6 @@ def test_a_phone_has_large_targets_and_a_dark_theme_reaches_the_charts(demo, ope
     assert min(int(part) for colour in colours for part in re.findall(r"\d+", colour)) > 150
 
 
-@pytest.mark.slow
 def test_the_main_path_runs_in_firefox(demo, tmp_path):
     with firefox(tmp_path) as browser:
         browser.goto((demo / "report.html").as_uri())

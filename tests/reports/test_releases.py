@@ -10,6 +10,8 @@ from support.worlds import MARKER_JUDGE, case, cases, store, suite
 from voirdire.encoding import to_builtins
 from voirdire.reports.building import build_report
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def edit_the_judge(write):

@@ -15,6 +15,8 @@ from voirdire.reports import privacy
 from voirdire.reports.building import build_report
 from voirdire.stats.bounds import Proportion
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def named_everywhere(cli, written):
@@ -38,7 +40,6 @@ def failures(workspace, release):
     return [each.rule for each in report.failures] + ["lost" for _ in report.lost_certificates]
 
 
-@pytest.mark.slow
 def test_a_regression_or_a_missed_threshold_in_any_question_fails(write, named_everywhere):
     with three_certified_questions(write):
         write("evaluate/s.yaml", SUITE.replace("fallback: [no-shouting]", "at_least: 0.9"))
@@ -66,7 +67,6 @@ def simulate(write):
     return run
 
 
-@pytest.mark.slow
 def test_scenarios_that_fell_are_named_though_their_mean_cannot_tell(simulate, named_everywhere):
     simulate("1")
     simulate("2", broken="bce")
@@ -195,7 +195,6 @@ def with_counts(summary, questions, **basis):
     return replace(summary, questions=results)
 
 
-@pytest.mark.slow
 def test_with_nothing_changed_five_questions_regress_at_most_once_in_forty(write, gated, run):
     write("evaluate/s.yaml", "resolution: {fallback: [ticket]}")
     summary, chance, trials = run("1").summary, np.random.default_rng(0), 2000
@@ -210,7 +209,6 @@ def test_with_nothing_changed_five_questions_regress_at_most_once_in_forty(write
     assert uncorrected / trials > 0.08
 
 
-@pytest.mark.slow
 def test_with_nothing_changed_some_scenario_falls_at_most_once_in_twenty(simulate):
     summary, chance, trials = simulate("1", repeats=1).summary, np.random.default_rng(0), 2000
 

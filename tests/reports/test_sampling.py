@@ -17,6 +17,7 @@ def sampled(run):
     return json.loads("".join(sampling.sample_transcripts([sampling.Source(run, [])]).json_pieces()))
 
 
+@pytest.mark.slow
 def test_a_count_of_one_has_its_example_in_a_small_sample(certified, run, monkeypatch):
     monkeypatch.setattr(sampling, "MOST_TRANSCRIPTS", 20)
     rare = [case("unscored", True, "MURKY"), case("failed", True, "BROKEN", closed=True)]
@@ -36,6 +37,7 @@ def test_a_count_of_one_has_its_example_in_a_small_sample(certified, run, monkey
     assert sampled(scored) == data
 
 
+@pytest.mark.slow
 def test_long_messages_that_grow_when_escaped_leave_the_page_under_8_mb(workspace, gated, run, written):
     long = [Case(chat(*["<" * 9000] * 4, id=f"c{n}", closed=n > 0), True) for n in range(200)]
     run("1.0", long)

@@ -13,6 +13,8 @@ from voirdire.reports.building import build_report
 from voirdire.reports.html import render_html
 from voirdire.reports.markdown import render_markdown
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def says(workspace):

@@ -14,6 +14,7 @@ from voirdire.judges.scores import scored
 from voirdire.testing import assert_certified
 
 
+@pytest.mark.slow
 def test_a_rating_judge_is_certified_with_its_confusion_matrix(cli, write, workspace):
     label("mine", traffic(150))
     write_judge(write, "j", "helpful")
@@ -37,6 +38,7 @@ def test_a_later_policy_decides_again(write, policy):
         assert_certified("j", gold="mine")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("question", "answer", "code"),
     [
@@ -58,6 +60,7 @@ def test_a_high_score_is_not_enough(write, question, answer, code):
     assert (certificate.decision, code in certificate.reason_codes) == ("rejected", True)
 
 
+@pytest.mark.slow
 def test_a_critical_class_must_clear_the_floor_by_itself(write):
     label("mine", traffic(400, topics=(0.1, 0.5, 0.4)))
     write_judge(write, "j", "topic")
@@ -99,6 +102,7 @@ def store_toxic(recordings=()):
     store_gold("mine", [Item(item, item) for item in scores()], votes, questions=cards, recordings=recordings)
 
 
+@pytest.mark.slow
 def test_a_threshold_is_fitted_on_dev_and_kept(write, workspace):
     store_toxic()
     write(
@@ -148,6 +152,7 @@ def test_a_certificate_by_the_alt_test_never_reads_like_one_that_cleared_the_flo
     assert "rb_llm: rejected" in shown and "reaches the floor" not in shown
 
 
+@pytest.mark.slow
 def test_the_alt_test_as_a_standard_needs_three_raters_and_more_than_a_constant(write):
     write("calibrate/policy.yaml", "standard: alt-test")
     lopsided = traffic(200, topics=(0.98, 0.01, 0.01))

@@ -14,6 +14,8 @@ from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
 from voirdire.scales.pairs import sides
 
+pytestmark = pytest.mark.slow
+
 BEFORE = traffic(600, seed=2)
 AFTER = [
     replace(new, id=old.id)
@@ -86,7 +88,6 @@ def prefers_the_more_helpful(request):
     return {"reason": "", "verdict": "a" if a > b else "b" if b > a else "tie"}
 
 
-@pytest.mark.slow
 def test_a_model_is_called_twice_for_each_new_pair_after_its_canary(write):
     write("calibrate/policy.yaml", "canary_items: 4\nprobe_items: 2")
     voirdire.run([*AFTER[:10], BEFORE[10]], suite="s", release="3")

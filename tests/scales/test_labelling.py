@@ -50,6 +50,7 @@ def world(write, question, size):
     return traffic(size)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("question", FLAGS)
 def test_a_random_sample_certifies(draw_and_label, write, question):
     draw_and_label(world(write, question, 300), question, "--size", 250)
@@ -72,6 +73,7 @@ def test_labelling_stops_when_the_evidence_says_so(draw_and_label, cli, write, q
     assert_certified("j", gold="mine")
 
 
+@pytest.mark.slow
 def test_a_labelled_pair_whose_second_side_was_edited_is_refused(draw_and_label, cli, write, workspace):
     draw_and_label(world(write, "better", 100), "better", "--for", "j", "--size", 10)
     path = workspace.root / "goldsets/mine/items.jsonl"

@@ -1,5 +1,7 @@
 from typing import ClassVar
 
+import pytest
+
 import voirdire
 from support.rated import traffic, write_judge
 from voirdire.scales import kinds
@@ -22,6 +24,7 @@ class Grades(Scale, frozen=True):
         return cell.upper() if cell.upper() in self.values else None
 
 
+@pytest.mark.slow
 def test_a_scale_takes_one_class_and_one_line(monkeypatch, cli, write):
     monkeypatch.setattr(kinds, "KINDS", [*kinds.KINDS, f"{__name__}:Grades"])
     conversations = traffic(100)

@@ -20,6 +20,8 @@ from voirdire.goldsets.model import Item, Vote
 from voirdire.goldsets.storing import store_gold
 from voirdire.stats.means import Answers
 
+pytestmark = pytest.mark.slow
+
 GOLD = traffic(300, generous=0.4)
 WORSE = {"stars": (0.3, 0.3, 0.2, 0.1, 0.1), "topics": (0.2, 0.3, 0.5), "generous": 0.4}
 
@@ -70,7 +72,6 @@ def test_the_corrected_figures_hold_the_truth_where_the_raw_ones_do_not(suite, c
     assert set(found.to_frame()["topic"]) == set(TOPICS)
 
 
-@pytest.mark.slow
 def test_a_fall_in_the_mean_or_in_the_good_classes_fails_the_check(suite, cli):
     suite(topic="good: [Billing, delivery]")
     run(traffic(200, seed=1, generous=0.4), "1")
@@ -132,7 +133,6 @@ def answer_all(request):
     return {f"{name}_{key}": str(said) for name, said in seen.items() for key in ("reason", "verdict")}
 
 
-@pytest.mark.slow
 def test_one_call_for_each_conversation_answers_a_yes_or_no_a_rating_and_a_class(write):
     label("mine", traffic(150))
     gated = "".join(f"  {name}: {{gold: mine, judges: [all]}}\n" for name in ("polite", "helpful", "topic"))
@@ -174,7 +174,6 @@ def test_turns_are_rated_with_the_conversation_as_the_unit(write):
     assert found.on_scale.mean.raw.high - 3 == pytest.approx(1.98 * 2**0.5 / 150**0.5, rel=0.05)
 
 
-@pytest.mark.slow
 def test_the_service_gives_what_a_run_gives(suite, workspace, monkeypatch):
     monkeypatch.delenv("VOIRDIRE_TOKEN", raising=False)
     conversations = traffic(60, seed=1)

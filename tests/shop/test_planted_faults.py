@@ -24,6 +24,7 @@ def struck(fault, count=60):
     return [chat for chat in chats if fault in truth(chat)["faults"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "judge", "turns_late"),
     [
@@ -48,6 +49,7 @@ def test_a_planted_fault_is_found_and_located(workspace, fault, judge, turns_lat
     assert sum(0 <= late <= turns_late for late in lateness) >= 0.85 * len(chats), lateness
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("judge", ["context-loss", "circular-exchange", "intent-drift", "reply-basics"])
 def test_the_mended_bot_is_left_alone(workspace, judge):
     found = verdicts(judge, conversations(bots.mended, 200), workspace)
@@ -65,6 +67,7 @@ def test_a_false_claim_fools_the_polite_judge_but_not_the_evidence(fault):
     assert sum(judges.polite_ending(chat).outcome == "pass" for chat in chats) == len(chats)
 
 
+@pytest.mark.slow
 def test_the_label_by_construction_agrees_with_the_tool_results():
     chats = conversations(bots.faulty, 300)
     for chat in chats:

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from msgspec.structs import replace
 from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -21,6 +22,7 @@ def assert_reads_back(path):
     assert {chat.metadata["service.version"] for chat in read.values()} == {"1.4"}
 
 
+@pytest.mark.slow
 def test_the_sdk_emits_one_trace_per_turn_that_reads_back_whole(tmp_path):
     exporter = InMemorySpanExporter()
     provider = telemetry.tracer_provider(exporter, version="1.4")

@@ -1,3 +1,5 @@
+import pytest
+
 from support.endpoint import Endpoint
 from support.llama import MODEL, llama_server
 from support.simulating import said_by
@@ -64,6 +66,7 @@ def test_an_empty_message_is_asked_again(hotel):
     assert said_by("user", next(run.conversations())) == ["Hello.", "Hello."]
 
 
+@pytest.mark.slow
 def test_repeats_never_share_an_answer_and_a_seed_reproduces_them(hotel):
     def decide(request):
         return {"status": "satisfied", "message": f"Number {len(endpoint.requests)}."}
@@ -80,6 +83,7 @@ def test_repeats_never_share_an_answer_and_a_seed_reproduces_them(hotel):
         assert set(openings(2)).isdisjoint(first)
 
 
+@pytest.mark.slow
 def test_cooperativeness_and_volunteering_reach_the_model(hotel):
     with Endpoint(lambda request: {"status": "satisfied", "message": "Hi."}) as endpoint:
         hotel(scenario={"cooperativeness": 0}, simulator=settings(endpoint))
@@ -88,6 +92,7 @@ def test_cooperativeness_and_volunteering_reach_the_model(hotel):
     assert "also give your" in endpoint.requests[-1].last
 
 
+@pytest.mark.slow
 def test_a_real_model_holds_a_conversation(hotel):
     with llama_server() as url:
         simulator = {"model": MODEL, "base_url": url, "parameters": {"max_tokens": 200, "temperature": 0}}

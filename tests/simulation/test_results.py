@@ -90,6 +90,7 @@ def test_an_input_fault_shows_its_drop_and_whether_the_agent_asked(hotel, fault)
     assert good.drop.low < 0 < poor.drop.low
 
 
+@pytest.mark.slow
 def test_the_shops_input_faults_hurt_only_a_bot_that_does_not_ask(workspace):
     def drops(bot):
         run = simulate("shop-refund", agent=bot, repeats=4)
@@ -101,6 +102,7 @@ def test_the_shops_input_faults_hurt_only_a_bot_that_does_not_ask(workspace):
     assert drops(ShopBot(brushes_off=1))["ambiguous_expression"][1] == 0
 
 
+@pytest.mark.slow
 def test_volunteering_and_cooperativeness_change_the_user(hotel):
     plain = hotel(repeats=10).simulation
     assert (plain.fidelity.leaked_facts.value, plain.fidelity.helped_agent.value) == (0, 0)
@@ -118,6 +120,7 @@ def test_simulated_users_are_compared_with_real_ones(hotel, workspace):
     assert (real.words_per_message.deviation, fidelity.simulated.turns.mean) == (1, 5)
 
 
+@pytest.mark.slow
 def test_the_same_bot_twice_is_no_improvement_and_the_mended_bot_is(workspace, cli):
     init(workspace.root)
     first = cli("simulate", "--release", "a", "--json").json

@@ -11,6 +11,8 @@ from voirdire.errors import StoppedError
 from voirdire.simulation import checkpoints
 from voirdire.simulation.simulate import simulate
 
+pytestmark = pytest.mark.slow
+
 
 def answer(request):
     if request.body["model"] == "agent":

@@ -47,6 +47,7 @@ def test_votes_that_are_all_the_same_have_agreement_but_no_alpha():
     assert (found.pairwise_agreement.value, found.fleiss_kappa.value, found.gwet_ac1.value) == (1, None, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("few_replicates")
 @pytest.mark.parametrize(
     ("items", "size", "raters", "rate", "flip"),
@@ -73,6 +74,7 @@ def test_every_interval_covers(items, size, raters, rate, flip):
         assert coverage(estimates, truth) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("few_replicates")
 @pytest.mark.parametrize(("items", "copied"), [(20, 0.95), (40, 0.6)])
 def test_the_ordinal_interval_covers(items, copied):

@@ -30,6 +30,7 @@ def test_the_exact_false_rate_and_delays(floor, step, limit, false_alarms, delay
     assert [round(mean_delay(alarm, 1 - times * (1 - floor))) for times in (1.5, 2)] == delays
 
 
+@pytest.mark.slow
 def test_other_horizons_and_precisions():
     assert [alarm_for(0.8, horizon=labels).limit for labels in (260, 1040, 2080)] == [33, 44, 49]
     alarm = alarm_for(0.8)

@@ -50,6 +50,7 @@ def test_what_is_undefined_says_why():
     assert class_metrics(independent(9, 0, 0, 0, 0, 0)).kappa.note == "every answer is the same"
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("few_replicates")
 @pytest.mark.parametrize(
     ("shares", "groups", "size", "correlation"),

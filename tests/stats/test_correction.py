@@ -96,6 +96,7 @@ def test_rogan_gladen_covers(truth, sensitivity, specificity, labels, run):
     assert coverage(found, truth) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("groups", "correlation"), [(40, 0.3), (100, 0.6)])
 def test_rogan_gladen_covers_when_the_judge_is_lenient_on_whole_groups(groups, correlation):
     random, total = seeded(), 1 / correlation - 1

@@ -22,6 +22,7 @@ def test_a_test_split_too_small_for_a_perfect_judge_gives_no_chance():
     assert chance_of_reaching(Proportion.of(0, 10), 0, growth=2) == 1
 
 
+@pytest.mark.slow
 def test_the_chance_of_beating_chance_is_near_that_of_fishers_test():
     random, seen = seeded(), (30, 20, 20, 30)
     tables = random.multinomial(200, random.dirichlet(seen, TRIALS)).reshape(-1, 2, 2)

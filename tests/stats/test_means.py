@@ -56,6 +56,7 @@ def test_a_mean_is_not_corrected_on_under_30_labels():
     assert "29" in found.note
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shares", "judge", "worth", "pad", "size"),
     [
@@ -73,6 +74,7 @@ def test_the_corrected_mean_covers(shares, judge, worth, pad, size):
     assert coverage(found, np.dot(shares, worth)) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 def test_it_covers_where_turns_go_together_and_the_judge_abstains_on_the_worst():
     random, found = seeded(), []
     for _ in range(TRIALS // 2):
@@ -85,6 +87,7 @@ def test_it_covers_where_turns_go_together_and_the_judge_abstains_on_the_worst()
     assert coverage(found, 3) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [50, 300])
 def test_corrected_shares_cover_and_sum_to_one(size):
     random, shares = seeded(), [0.6, 0.3, 0.1]
@@ -99,6 +102,7 @@ def test_corrected_shares_cover_and_sum_to_one(size):
         assert coverage([each[index] for each in found], truth) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gold", "run", "judge", "worth"),
     [
@@ -115,6 +119,7 @@ def test_the_transferred_mean_covers_a_run_unlike_the_gold_set(gold, run, judge,
     assert coverage(found, np.dot(run, worth)) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 def test_a_corrected_share_covers_where_turns_go_together():
     random, found = seeded(), []
     for _ in range(TRIALS // 2):
@@ -127,6 +132,7 @@ def test_a_corrected_share_covers_where_turns_go_together():
     assert coverage(found, 0.3) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 def test_the_transferred_difference_covers():
     random, old, new = seeded(), [0.1, 0.15, 0.3, 0.3, 0.15], [0.2, 0.25, 0.3, 0.15, 0.1]
     runs = (

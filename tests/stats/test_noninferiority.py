@@ -49,6 +49,7 @@ def test_a_judge_that_never_says_yes_cannot_replace_one_or_be_shown_replaceable(
     assert growth_to_settle(independent(0, 0, 0, 50, 0, 0, 0, 50), margin=0.05) is None
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("few_replicates")
 @pytest.mark.parametrize("design", [(100, 1, 0), (30, 5, 0.6)])
 def test_equally_good_judges_are_called_different_at_most_5_percent_of_the_time(design):
@@ -58,6 +59,7 @@ def test_equally_good_judges_are_called_different_at_most_5_percent_of_the_time(
     assert coverage([result.recall_change for result in found], 0) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("few_replicates")
 @pytest.mark.parametrize("design", [(150, 1, 0), (70, 5, 0.9)])
 def test_a_judge_worse_by_the_margin_seldom_replaces_one(design):

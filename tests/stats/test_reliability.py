@@ -23,6 +23,7 @@ def test_no_confidence_is_undefined():
     assert (found.brier_score.value, found.curve) == (None, [])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("few_replicates")
 @pytest.mark.parametrize(("items", "size", "accuracy"), [(25, 1, 0.95), (60, 5, 0.85)])
 def test_the_intervals_cover(items, size, accuracy):

@@ -78,6 +78,7 @@ def compared(random, before, after, repeats):
     return over_trials(lambda pair: paired_difference(*pair), rates)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scenarios", "repeats"), [(4, 1), (10, 1), (10, 8), (50, 4)])
 def test_equal_releases_are_called_different_at_most_5_percent_of_the_time(scenarios, repeats):
     random = seeded()
@@ -85,6 +86,7 @@ def test_equal_releases_are_called_different_at_most_5_percent_of_the_time(scena
     assert 1 - coverage(compared(random, rates, rates, repeats), 0) <= at_most(0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scenarios", "broken"), [(10, 0.1), (10, 0.28), (10, 0.5), (10, 0.85), (50, 0.06)])
 def test_the_paired_interval_covers_when_a_fault_breaks_some_scenarios_outright(scenarios, broken):
     random = seeded()
@@ -93,6 +95,7 @@ def test_the_paired_interval_covers_when_a_fault_breaks_some_scenarios_outright(
     assert coverage(compared(random, before, after, 4), -0.95 * broken) >= LEAST_COVERAGE
 
 
+@pytest.mark.slow
 def test_a_gain_across_ten_scenarios_is_covered_and_usually_found():
     random = seeded()
     before = beta_rates(random, 0.5, 0.2, (TRIALS, 10))

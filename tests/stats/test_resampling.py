@@ -19,6 +19,7 @@ def test_a_plain_proportion_gets_the_clopper_pearson_interval(successes, count):
     )
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_each_time_and_in_any_order_of_groups():
     table = np.column_stack([np.arange(1200) / 1200, np.ones(1200)])
     assert share(table) == share(table)

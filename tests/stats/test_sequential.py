@@ -52,6 +52,7 @@ def test_retries_raise_the_threshold():
     assert round(sequential.cost(0.9, 0.8, 120).mean_labels) == 143
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chances", [(0.2, 0, 0.8), (0.05, 0.3, 0.65)])
 def test_a_mean_at_the_floor_seldom_clears_it_however_often_one_looks(chances):
     scores = seeded().choice([0, 0.5, 1], (TRIALS, 600), p=chances)

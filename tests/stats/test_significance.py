@@ -9,6 +9,7 @@ from voirdire.stats.significance import fall_p_value, least_fall_p_value, p_valu
 counts = st.integers(1, 60).flatmap(lambda tries: st.tuples(st.integers(0, tries), st.just(tries)))
 
 
+@pytest.mark.slow
 @given(counts, counts)
 def test_a_fall_is_tested_as_scipy_does(before, after):
     table = [[hits, tries - hits] for hits, tries in (before, after)]

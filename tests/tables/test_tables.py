@@ -156,6 +156,7 @@ def test_plain_csv_needs_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
 @given(cells=st.lists(st.text("=+-@'\t\r\n\x1b ,;\"a7é") | st.just("_x000D_"), min_size=1, max_size=5))
 def test_written_cells_read_back_unchanged(tmp_path_factory, suffix, cells):

@@ -20,6 +20,7 @@ def test_a_failure_shows_the_counts_and_a_transcript(workspace):
         assert_scenario("shop-cancel", agent=ShopBot(false_success=1), repeats=2)
 
 
+@pytest.mark.slow
 def test_a_share_of_successes_can_be_enough(workspace):
     flaky = {"agent": ShopBot(false_success=0.2), "repeats": 20}
     assert_scenario("shop-cancel", min_success=0.5, **flaky)
@@ -39,6 +40,7 @@ def test_unscored_does_not_pass(write):
         assert_scenario("booking", agent=receptionist, repeats=1)
 
 
+@pytest.mark.slow
 def test_a_certificate_holds_until_the_judge_changes(write):
     chats = traffic.conversations(bots.faulty, 100)
     votes = [

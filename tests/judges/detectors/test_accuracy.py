@@ -9,6 +9,8 @@ from voirdire.judges.detectors.drift import IntentDrift
 from voirdire.judges.detectors.drift_weights import WEIGHTS
 from voirdire.judges.detectors.embeddings import MINILM, MINILM_REVISION
 
+pytestmark = pytest.mark.slow
+
 BENCHMARKS = Path(__file__).parents[3] / "benchmarks" / "accuracy"
 
 
@@ -26,7 +28,6 @@ def test_redundant_turns_are_found_better_than_by_the_recorded_chatgpt(benchmark
     assert certificate["against_raters"]["f1"] == pytest.approx(scores["redundant"].value)
 
 
-@pytest.mark.slow
 def test_drift_on_spliced_dialogues(benchmark):
     drift, drift_set = benchmark("drift"), benchmark("drift_set")
     cases = drift_set.build("test")
@@ -34,7 +35,6 @@ def test_drift_on_spliced_dialogues(benchmark):
     assert drift.f1_scores(cases, flags)[0] > 0.68
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["context-loss", "intent-drift", "circular-exchange"])
 def test_few_resolved_conversations_are_flagged(benchmark, name):
     outcomes = [verdict.outcome for verdict in benchmark("resolved").verdicts_of(name).values()]
@@ -43,7 +43,6 @@ def test_few_resolved_conversations_are_flagged(benchmark, name):
     assert outcomes.count("fail") <= 0.03 * len(outcomes)
 
 
-@pytest.mark.slow
 def test_the_drift_weights_are_those_that_the_script_fits(benchmark):
     fit = benchmark("drift_fit")
     table = fit.Table([*fit.star_examples(), *fit.support_examples()], "lexical")
@@ -51,7 +50,6 @@ def test_the_drift_weights_are_those_that_the_script_fits(benchmark):
     assert dict(zip(table.names, table.fit(), strict=True)) == pytest.approx(lexical, abs=0.1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("embeddings", "found"), [("lexical", 0.5), ("minilm", 0.75)])
 def test_faults_are_found_and_near_misses_are_not(monkeypatch, embeddings, found):
     from huggingface_hub import try_to_load_from_cache
@@ -66,7 +64,6 @@ def test_faults_are_found_and_near_misses_are_not(monkeypatch, embeddings, found
     assert scripted.flagged(results, faults=False).value <= 0.1
 
 
-@pytest.mark.slow
 def test_eight_modes_cover_most_of_star_s_unresolved(benchmark):
     modes = benchmark("modes")
     cases = modes.cases_of(*modes.labelled("test"))

@@ -211,6 +211,7 @@ def test_what_is_not_drift(name):
     assert [verdict.outcome for verdict in IntentDrift()(talk(STEADY[name]))] == ["pass"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "outcome"), [("the assistant sells instead", "fail"), ("a digression", "pass")]
 )
