@@ -2,6 +2,7 @@ import csv
 import json
 import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -67,6 +68,17 @@ def test_every_kind_of_answer_is_counted_once(cli, marker):
     assert counts == [8, 2, 3, 5, 4, 1, 1]
     assert (found["precision"], found["recall"], found["precision_with_undecided"]) == (0.8, 0.5, 8 / 11)
     assert found["other_class"]["precision"]["value"] == 5 / 8
+
+
+@pytest.mark.parametrize("second_vote", ["pass", "fail"])
+def test_a_table_of_precisions_says_if_ties_counted_too(cli, marker, second_vote):
+    store("mine", cases(40), rater="a")
+    last = Item("last", "last", case("last", True, "SORTED").conversation)
+    store_gold("mine", [last], [Vote("last", "pass", "a"), Vote("last", second_vote, "b")])
+    printed = cli("certify", "marker", "--gold", "mine", "--split", "all", status=1).stdout
+    voirdire.report("1", certificates_only=True)
+    for text in (printed, Path("reports/1/report.md").read_text()):
+        assert ("also count the tied and unsure labels" in " ".join(text.split())) == (second_vote == "fail")
 
 
 @pytest.mark.parametrize(

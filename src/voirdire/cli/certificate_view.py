@@ -17,7 +17,7 @@ from voirdire.cli.usage import print_usage
 from voirdire.evaluate.suite import suite_that_lists
 from voirdire.goldsets.loading import load_gold
 from voirdire.llm.usage import Usage
-from voirdire.reports.wording import decimal, money
+from voirdire.reports.wording import UNDECIDED_COUNT, decimal, money
 from voirdire.stats.sequential import log_evidence_path
 from voirdire.verdicts import RESOLVED
 from voirdire.workspace import Workspace
@@ -133,6 +133,8 @@ def _print_gold(certificate: Certificate) -> None:
     if certificate.policy.get("standard") == "alt-test":
         standard = "the standard is the alt-test, and not a floor"
     say(f"Gold set {gold.name}, split {gold.split}: {labels}. {measure}; {standard}.")
+    if certificate.undecided and not certificate.on_scale:
+        say(UNDECIDED_COUNT)
     say(f"Agreement among raters (alpha): {raters.krippendorff_alpha.as_decimal()}.")
     if raters.ceiling:
         say(f"Precision of a rater against the others: {raters.ceiling.precision.as_decimal()}.")

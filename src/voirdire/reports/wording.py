@@ -14,6 +14,8 @@ from voirdire.verdicts import RESOLVED
 KINDS = {"logs": "Logs", "simulation": "Simulation"}
 LAST_TURN_SHOWN = 20
 """Later turns are counted with this one."""
+UNDECIDED_COUNT = "Decisions also count the tied and unsure labels, which the precision shown leaves out."
+"""Without it, a judge whose precision is above the floor would seem to be rejected for nothing."""
 
 # Control codes, the marks that reorder text, and what XML forbids.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -100,7 +102,8 @@ def held_to(examination: Examination) -> str:
         scored = f"An answer is {examination.scale.expected}, and scores from 0 to 1 against the labels."
         return f"{scored} The floor of the mean score is {examination.floor:g}."
     certified = examination.certified_class
-    return f"Precision is that of '{certified}' verdicts, and its floor is {examination.floor:g}."
+    floor = f"Precision is that of '{certified}' verdicts, and its floor is {examination.floor:g}."
+    return f"{floor} {UNDECIDED_COUNT}" if examination.judges[0].undecided else floor
 
 
 def class_names(examination: Examination) -> list[str]:
