@@ -75,10 +75,21 @@ def test_a_table_of_precisions_says_if_ties_counted_too(cli, marker, second_vote
     store("mine", cases(40), rater="a")
     last = Item("last", "last", case("last", True, "SORTED").conversation)
     store_gold("mine", [last], [Vote("last", "pass", "a"), Vote("last", second_vote, "b")])
-    printed = cli("certify", "marker", "--gold", "mine", "--split", "all", status=1).stdout
+    printed = cli("certify", "marker", "--gold", "mine", "--split", "all", status=1).text
     voirdire.report("1", certificates_only=True)
     for text in (printed, Path("reports/1/report.md").read_text()):
-        assert ("also count the tied and unsure labels" in " ".join(text.split())) == (second_vote == "fail")
+        assert ("also count the tied and unsure labels" in text) == (second_vote == "fail")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("false_positives", [0, 0.05])
+def test_no_mistake_seen_does_not_mean_that_any_true_rate_will_do(cli, marker, false_positives):
+    store("mine", cases(200, false_positives=false_positives))
+    printed = cli("certify", "marker", "--gold", "mine", "--split", "all").text
+    voirdire.report("1", certificates_only=True)
+    page = Path("reports/1/report.html").read_text()
+    assert ("rate needed for the floor" in printed) == ("or more are truly" in page) == bool(false_positives)
+    assert ("the line is flat" in page) == (not false_positives)
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,7 @@ def _measures(certificate: Certificate) -> Iterator[tuple[str, str]]:
     c = certificate
     yield from scale_view.measures(c.on_scale) if c.on_scale else _yes_or_no_measures(c)
     yield "abstained, errors", f"{c.abstained}, {c.errors}"
-    if c.lowest_base_rate is not None:
+    if c.lowest_base_rate:  # It is 0 if no mistake was seen, which does not show that any rate will do.
         yield f"true '{c.certified_class}' rate needed for the floor", f"{c.lowest_base_rate:.0%}"
     if c.gold.split != "dev":
         yield "attempt", str(c.evidence.attempt.number)

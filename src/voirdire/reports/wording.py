@@ -112,6 +112,18 @@ def class_names(examination: Examination) -> list[str]:
     return names if examination.certified_class == "pass" else names[::-1]
 
 
+def base_rate_needed(judge: Examined, examination: Examination) -> str:
+    """What the curve of precision against the true rate shows. It is drawn from estimates, and not bounds."""
+    name = class_names(examination)[0]
+    if not judge.lowest_base_rate:
+        return (
+            f"None of its labelled “{name}” verdicts was wrong, so the line is flat. "
+            "Even a few wrong ones would make it fall."
+        )
+    share = f"{judge.lowest_base_rate:.1%} or more are truly “{name}”"
+    return f"At its measured error rates, its precision reaches the floor if {share}."
+
+
 def turn_name(turn: int) -> str:
     return f"{turn}+" if turn == LAST_TURN_SHOWN else str(turn)
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from voirdire.reports.charts import drawing
 from voirdire.reports.charts.drawing import ACCENT, BAD, GOOD, INK, MUTED, OPEN, chart
 from voirdire.reports.model import Examination, Examined
-from voirdire.reports.wording import class_names, standing
+from voirdire.reports.wording import base_rate_needed, class_names, standing
 from voirdire.stats.correction import precision_at
 from voirdire.stats.reliability import Reliability
 
@@ -84,8 +84,7 @@ def base_rate(judge: Examined, examination: Examination) -> tuple[Axes, str]:
     axes.set_xlim(0, 1)
     drawing.as_percent(axes.xaxis)
     drawing.legend(axes)
-    holds = f"It reaches the floor while that share is {judge.lowest_base_rate or 0:.0%} or more."
-    return axes, f"Precision of {judge.judge} against the {truly}. {holds}"
+    return axes, f"Precision of {judge.judge} against the {truly}. {base_rate_needed(judge, examination)}"
 
 
 @chart
