@@ -15,8 +15,7 @@ TOKENIZER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @cache
 def tokenizer() -> Tokenizer:
-    loaded = Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json"))
-    return loaded.compile() if hasattr(loaded, "compile") else loaded  # tokenizers 1.0 and later
+    return Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json")).compile()
 
 
 def labels(lab: Lab) -> Iterator[Row]:
