@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from support.coverage import seeded
-from voirdire.stats.alarm import HORIZON, IN_DOUBT, WEEKLY, alarm_for
+from voirdire.monitoring.auditing import IN_DOUBT, WEEKLY
+from voirdire.stats.alarm import HORIZON, alarm_for
 
 
 def mean_delay(alarm, precision):

@@ -20,10 +20,11 @@ from voirdire.goldsets.local import LocalSet
 from voirdire.labelling.sheets import sheet_paths, write_sheets
 from voirdire.monitoring.drawing import Candidate, Traffic, draw_audit
 from voirdire.monitoring.served import LAST_WEEK, served_by_id, served_summary, served_verdicts
-from voirdire.stats.alarm import IN_DOUBT, WEEKLY
 from voirdire.viewable import Viewable
 from voirdire.workspace import Workspace, WorkspaceLike
 
+WEEKLY, IN_DOUBT = 10, 40
+"""Labels a week."""
 FOR_A_RATE = 100
 
 

@@ -13,9 +13,6 @@ HORIZON = 520
 FALSE_ALARMS = 0.05
 """The largest chance of an alarm within the horizon, for a judge that is exactly at the floor."""
 
-WEEKLY, IN_DOUBT = 10, 40
-"""Labels a week."""
-
 _AMBER_STEPS = 4
 
 
