@@ -1,6 +1,6 @@
 """What verifying a release costs, and how often the rules for releases are wrong, on made-up releases.
 
-    python benchmarks/accuracy/releases.py [TRIALS]
+    python benchmarks/accuracy/releases.py [TRIALS]    # 2,000 by default, which takes about half an hour
 
 Every trial goes through the product's own order, scores and rules, and is looked at after every label. A run
 has 5,000 conversations. Unless a row says otherwise, 80% are resolved, and the judge finds 95% of those and
@@ -240,4 +240,4 @@ def main(trials: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 400)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
