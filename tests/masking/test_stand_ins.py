@@ -148,6 +148,11 @@ def test_masking_twice_changes_nothing_and_json_stays_json(pieces):
     assert json.loads(masked.messages[1].text).keys() == {"said"}
 
 
+def test_a_number_beside_a_repeated_password_is_masked_the_first_time():
+    masked = mask(chat("password is 4111 and my phone\nis x-4111 1111 1111 1111", "Noted."))
+    assert mask(masked) == masked
+
+
 @pytest.mark.slow
 def test_presidio_masks_names_and_places(tmp_path):
     pytest.importorskip("presidio_analyzer", reason="needs the names extra")

@@ -186,6 +186,8 @@ class _Work:
         return replace(value, **changes) if changes else value
 
     def text(self, text: str, before: str, *, again: bool = True) -> str:
+        if self.is_second:  # First, since a number may read otherwise beside a stand-in.
+            text = self._with_known_words(text)
         key = before.encode(errors="replace") if before.endswith("=") else b""
         if detectors := _that_could_find(self.detectors, key + _bytes(text)):
             view, found = _undisguised(text), []
@@ -198,7 +200,7 @@ class _Work:
             text = _spliced(text, self._counted(text, filter(None, found)))
             if again and any(found) and not all(found):  # Beside a stand-in, a number may read otherwise.
                 return self.text(text, before, again=False)
-        return self._repeated(text) if self.is_second else text
+        return self._with_known_endings(text) if self.is_second else text
 
     def _settled(self, found: Found, real: str) -> Found | None:
         """None if the text stays."""
@@ -237,10 +239,13 @@ class _Work:
             kept.append(it._replace(stand_in=f"{key[1]}{it.stand_in}{key[1]}") if key and is_quoted else it)
         return kept
 
-    def _repeated(self, text: str) -> str:
+    def _with_known_words(self, text: str) -> str:
         for real, stand_in in self.words.items():
             if real in text:
                 text = re.sub(rf"(?<!\w){re.escape(real)}(?!\w)", stand_in.replace("\\", r"\\"), text)
+        return text
+
+    def _with_known_endings(self, text: str) -> str:
         if self.endings and "end" in text:
             text = _ENDING.sub(lambda it: it[1] + self.endings.get(it[2], it[2]), text)
         return text
