@@ -234,6 +234,15 @@ def test_a_success_that_is_not_the_tools_own_is_no_delivery(export, langfuse):
     answers = [
         *((tool, page, "sign-in page") for tool in ("mlflow", "langfuse", "otlp")),
         *((tool, Response(200, {"error": "Sign in"}), "Sign in") for tool in ("mlflow", "langfuse", "otlp")),
+        *(
+            ("mlflow", Response(200, odd), "does not answer as MLflow 3 does")
+            for odd in (
+                {"experiments": [{}]},
+                {"experiments": 1},
+                {"trace": []},
+                {"trace": {"trace_info": {}}},
+            )
+        ),
         ("otlp", Response(200, partial.SerializeToString()), "rejected 1 of 12 verdicts: Full."),
         ("otlp", Response(200, {"partialSuccess": {"rejectedLogRecords": "12"}}), "rejected 12 of 12"),
     ]

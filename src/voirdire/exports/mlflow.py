@@ -4,9 +4,11 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
+import msgspec
+from msgspec import Struct, field
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from voirdire.encoding import digest
@@ -17,6 +19,53 @@ from voirdire.exports.server import DeliveryError, Server, Target, basic_authori
 _SESSION = "mlflow.trace.session"
 _OWN = "voirdire"
 _EXPERIMENTS_AT_ONCE = 1000
+
+Answer = TypeVar("Answer", bound=Struct)
+
+
+class _Assessment(Struct):
+    assessment_id: str
+    metadata: dict[str, str] = {}
+    overrides: str | None = None
+    valid: bool = True
+
+
+class _Location(Struct):
+    mlflow_experiment: dict[str, str] = {}
+
+
+class _Trace(Struct):
+    trace_id: str
+    trace_location: _Location = field(default_factory=_Location)
+    trace_metadata: dict[str, str] = {}
+    assessments: list[_Assessment] = []
+
+    @property
+    def experiment(self) -> str:
+        return self.trace_location.mlflow_experiment.get("experiment_id", "")
+
+
+class _Experiment(Struct):
+    experiment_id: str
+    name: str
+
+
+class _Found(Struct):
+    """The answer to a search or a lookup, which leaves out what is empty."""
+
+    experiments: list[_Experiment] = []
+    next_page_token: str | None = None
+    traces: list[_Trace] = []
+    trace: "_Found | None" = None
+    trace_info: _Trace | None = None
+
+
+class _Stored(Struct):
+    assessment: dict[str, Any]
+
+
+class _Created(Struct):
+    experiment_id: str
 
 
 class Mlflow:
@@ -45,38 +94,32 @@ class Mlflow:
         """The server is asked what it has, so that a verdict which it was sent before is replaced."""
         for conversation in dict.fromkeys(record.conversation for record in records):
             trace = self._find(conversation) or self._create(conversation)
-            ours = {
-                each.get("metadata", {}).get("voirdire.id"): each
-                for each in trace.get("assessments", [])
-                if not each.get("overrides")
-            }
-            session = {_SESSION: conversation} if _SESSION in trace.get("trace_metadata", {}) else {}
+            ours = {it.metadata.get("voirdire.id"): it for it in trace.assessments if not it.overrides}
+            session = {_SESSION: conversation} if _SESSION in trace.trace_metadata else {}
             for record in (record for record in records if record.conversation == conversation):
                 self._put(self._assessment(record, trace, session), ours.get(record.id))
 
-    def _put(self, assessment: dict[str, Any], earlier: dict[str, Any] | None) -> None:
+    def _put(self, assessment: dict[str, Any], earlier: _Assessment | None) -> None:
         """An update cannot change who scored, but it alone leaves a person's override in force."""
         path = f"3.0/mlflow/traces/{quote(assessment['trace_id'], safe='')}/assessments"
-        if earlier and earlier.get("valid") is False:
+        if earlier and not earlier.valid:
             assessment |= {
-                "assessment_id": earlier["assessment_id"],
+                "assessment_id": earlier.assessment_id,
                 "rationale": assessment["rationale"] or "",
             }
             update = {"assessment": assessment, "update_mask": "feedback,rationale,metadata"}
-            self._call("PATCH", f"{path}/{earlier['assessment_id']}", json=update, gives="assessment")
+            self._call("PATCH", f"{path}/{earlier.assessment_id}", _Stored, json=update)
             return
         if earlier:
-            self._call("DELETE", f"{path}/{earlier['assessment_id']}")
-        self._call("POST", path, json={"assessment": assessment}, gives="assessment")
+            self._call("DELETE", f"{path}/{earlier.assessment_id}", _Found)
+        self._call("POST", path, _Stored, json={"assessment": assessment})
 
-    def _assessment(
-        self, record: VerdictRecord, trace: dict[str, Any], session: dict[str, str]
-    ) -> dict[str, Any]:
+    def _assessment(self, record: VerdictRecord, trace: _Trace, session: dict[str, str]) -> dict[str, Any]:
         value = {"pass": True, "fail": False}.get(record.verdict, record.value)
         source = "LLM_JUDGE" if record.grounds == "certificate" else "CODE"
         return {
             "assessment_name": record.question.replace(".", "_"),  # MLflow allows no full stop.
-            "trace_id": trace["trace_id"],
+            "trace_id": trace.trace_id,
             "source": {"source_type": source, "source_id": record.scored_by or "voirdire"},
             "create_time": self._time.isoformat(),
             "last_update_time": self._time.isoformat(),
@@ -87,13 +130,13 @@ class Mlflow:
             "metadata": record.provenance | session,
         }
 
-    def _find(self, conversation: str) -> dict[str, Any] | None:
+    def _find(self, conversation: str) -> _Trace | None:
         """The session's first trace, where MLflow keeps a session's assessments, or else the trace."""
         own = set(filter(None, [self._named]))
         theirs = set() if self._name or self._id else {*self._active.values()} - own
         if trace := self._first_of(conversation, theirs):
-            if other := self._first_of(conversation, theirs - {_experiment_of(trace)}):
-                both = " and ".join(sorted(map(_experiment_of, (trace, other))))
+            if other := self._first_of(conversation, theirs - {trace.experiment}):
+                both = " and ".join(sorted((trace.experiment, other.experiment)))
                 cause = f"MLflow has a session '{conversation}' in the experiments {both}."
                 raise _refusal(cause, "Name one in MLFLOW_EXPERIMENT_ID or MLFLOW_EXPERIMENT_NAME.")
             return trace
@@ -103,7 +146,7 @@ class Mlflow:
         ]
         return self._first_of(conversation, own) or next(filter(None, map(self._trace, ids)), None)
 
-    def _first_of(self, session: str, experiments: set[str]) -> dict[str, Any] | None:
+    def _first_of(self, session: str, experiments: set[str]) -> _Trace | None:
         mark = '"' if "'" in session else "'"
         if not experiments or {mark, "\\"} & {*session}:  # The filter's language has no escapes.
             return None
@@ -116,15 +159,15 @@ class Mlflow:
             "order_by": ["timestamp_ms ASC"],
             "max_results": 1,
         }
-        return next(iter(self._call("POST", "3.0/mlflow/traces/search", json=query).get("traces", [])), None)
+        return next(iter(self._call("POST", "3.0/mlflow/traces/search", _Found, json=query).traces), None)
 
-    def _trace(self, trace_id: str) -> dict[str, Any] | None:
+    def _trace(self, trace_id: str) -> _Trace | None:
         """None too for one in a deleted experiment, where nobody would see a verdict."""
-        found = self._call("GET", f"3.0/mlflow/traces/{trace_id}", allow=[404])
-        trace: dict[str, Any] | None = found.get("trace", {}).get("trace_info")
-        return trace if trace and _experiment_of(trace) not in self._deleted.values() else None
+        found = self._call("GET", f"3.0/mlflow/traces/{trace_id}", _Found, allow=[404])
+        trace = found.trace.trace_info if found.trace else None
+        return trace if trace and trace.experiment not in self._deleted.values() else None
 
-    def _create(self, conversation: str) -> dict[str, Any]:
+    def _create(self, conversation: str) -> _Trace:
         trace_id, time = self._id_for(conversation), int(self._time.timestamp() * 1e9)
         request = ExportTraceServiceRequest()
         request.resource_spans.add().scope_spans.add().spans.add(
@@ -159,11 +202,11 @@ class Mlflow:
         found: dict[str, str] = {}
         query = {"max_results": _EXPERIMENTS_AT_ONCE, "view_type": view}
         while True:
-            page = self._call("POST", "2.0/mlflow/experiments/search", json=query)
-            found |= {each["name"]: each["experiment_id"] for each in page.get("experiments", [])}
-            if not page.get("next_page_token"):
+            page = self._call("POST", "2.0/mlflow/experiments/search", _Found, json=query)
+            found |= {each.name: each.experiment_id for each in page.experiments}
+            if not page.next_page_token:
                 return found
-            query["page_token"] = page["next_page_token"]
+            query["page_token"] = page.next_page_token
 
     @property
     def _named(self) -> str | None:
@@ -185,23 +228,20 @@ class Mlflow:
                 "Or name another in MLFLOW_EXPERIMENT_NAME."
             )
             raise _refusal(f"MLflow's experiment '{name}' has been deleted.", remedy)
-        made = self._call("POST", "2.0/mlflow/experiments/create", json={"name": name}, gives="experiment_id")
-        return str(made["experiment_id"])
+        return self._call(
+            "POST", "2.0/mlflow/experiments/create", _Created, json={"name": name}
+        ).experiment_id
 
-    def _call(self, method: str, path: str, *, gives: str | None = None, **sent: Any) -> dict[str, Any]:
+    def _call(self, method: str, path: str, gives: type[Answer], **sent: Any) -> Answer:
         answer = self.server.request(method, f"{self._url}/api/{path}", **sent)
-        found = self.server.json_in(answer, "MLflow 3")
-        if gives and gives not in found:
-            raise self.server.stranger(answer, "MLflow 3")
-        return found
+        try:
+            return msgspec.convert(self.server.json_in(answer, "MLflow 3"), gives)
+        except msgspec.ValidationError:
+            raise self.server.stranger(answer, "MLflow 3") from None
 
 
 def _refusal(cause: str, remedy: str) -> DeliveryError:
     return DeliveryError(cause, remedy, HTTPStatus.CONFLICT)
-
-
-def _experiment_of(trace: dict[str, Any]) -> str:
-    return str(trace.get("trace_location", {}).get("mlflow_experiment", {}).get("experiment_id"))
 
 
 def _is_trace_id(name: str) -> bool:
