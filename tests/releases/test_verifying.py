@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from msgspec.structs import replace
@@ -111,6 +112,24 @@ def test_a_check_is_a_witness_that_costs_no_label(ship, write, report, cli):
     shown = voirdire.show(made.findings[0].witnesses[0].examples[0])
     assert (shown.resolution.verdict.outcome, shown.conversation.metadata) == ("pass", {"closed": False})
     assert "The checks contradict" in cli("status", status=1).text
+
+
+@pytest.mark.parametrize("ticket", [False, True])
+def test_a_check_that_stops_applying_is_named_and_is_no_green_witness(ship, write, cli, workspace, ticket):
+    write("evaluate/s.yaml", suite())
+    ship("1")
+    ship("2", ticket=ticket)
+    said = "The checks apply to 0% of this run, against 100% in 1"
+    reported = cli("report", "--release", "2").text
+    markdown = (workspace.root / "reports/2/report.md").read_text()
+    for text in (reported, markdown, cli("compare", "releases", "1", "2").text):
+        assert (said in text) != ticket
+    case = next(
+        it
+        for it in ElementTree.parse("reports/2/junit.xml").iter("testcase")
+        if "contradicted" in it.get("name")
+    )
+    assert (case.find("skipped") is None) == ticket
 
 
 def test_an_audit_of_passes_is_a_witness_too(ship, report, workspace):
@@ -552,6 +571,23 @@ def test_audits_follow_the_gold_sets_guideline(ship, label, meaning, kept):
     assert len(voirdire.load_gold("mine-audit").votes) == kept
     add_questions("mine-audit", resolved={"guideline": "Anything counts."})
     assert ("guideline" in [it.code for it in voirdire.status().questions[0].concerns]) == bool(kept)
+
+
+def test_a_dropped_raters_audit_votes_stop_counting_for_a_release(ship, report):
+    truth = truth_of(ship("1", 20))
+    drawn = voirdire.audit(release="1", for_rate=True)
+    for name in ("mine", drawn.name):
+        ids = list(voirdire.load_gold(name).items)[:20]
+        store_gold(name, [], [Vote(id_, "pass", "bo") for id_ in ids])
+
+    def labels():
+        return report("1").runs[0].questions["resolved"].labels
+
+    assert labels() == len(truth)
+    assert voirdire.mend_gold("mine", drop="Bo").set_aside == 40
+    assert (labels(), voirdire.audit(release="1", for_rate=True).waiting) == (0, 20)
+    voirdire.mend_gold("mine", again=True, rater="bo")
+    assert (labels(), list(voirdire.load_gold(drawn.name).dropped)) == (0, [])
 
 
 def test_some_of_the_same_logs_or_scenarios_replace_no_run_unasked(ship, workspace):

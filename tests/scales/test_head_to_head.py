@@ -88,6 +88,17 @@ def test_conversations_of_one_scenario_are_paired_and_count_as_a_group():
         voirdire.compare_releases("1", "4", judge="j")
 
 
+def test_pairs_that_share_only_an_id_are_counted(cli):
+    def opened(old, text):
+        return replace(old, messages=[replace(old.messages[0], text=text), *old.messages[1:]])
+
+    voirdire.run(
+        [*BEFORE[:7], *(opened(it, "Something else") for it in BEFORE[7:10])], suite="s", release="3"
+    )
+    said = cli("compare", "releases", "1", "3", "--judge", "j").text
+    assert "3 pairs share an id but open with different requests" in said
+
+
 def test_a_judge_that_the_gate_does_not_admit_compares_nothing(write):
     write("calibrate/policy.yaml", "score_floor: 0.999")
     with pytest.raises(InputError, match="may not compare releases"):

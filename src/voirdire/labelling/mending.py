@@ -72,7 +72,7 @@ def mend_gold(
     Args:
         name: The gold set.
         hand_on: A rater whose unlabelled items go to others.
-        drop: A rater whose votes are set aside, and whose items all go to others.
+        drop: A rater whose votes are set aside, in the set's audits too. Their items all go to others.
         to: Who takes those items. By default anyone.
         again: Set the votes aside, so that the items are labelled again blind.
         rater: With `again`, only this rater's votes.
@@ -132,10 +132,13 @@ def mend_gold(
         if out
         for path in write_sheets(paths[each], local, each, _needed(local, gold, each))
     ]
-    set_aside, held_up = len(lost), [it for each in asked for it in holdups(local, gold, each)]
-    if guideline and (audited := _pass_on_guideline(local, name, decided[0].question or "", guideline)):
-        set_aside, held_up = set_aside + audited.set_aside, [*held_up, *audited.holdups]
-    return Mended(name, set_aside, moved, sheets, held_up)
+    audited = [
+        *(_pass_on_guideline(local, name, decided[0].question or "", guideline) if guideline else ()),
+        *(_pass_on_drop(local, gold, who) if who and not hand_on else ()),
+    ]
+    held_up = [it for each in asked for it in holdups(local, gold, each)]
+    held_up += [it for each in audited for it in each.holdups]
+    return Mended(name, len(lost) + sum(each.set_aside for each in audited), moved, sheets, held_up)
 
 
 def audits_of(local: LocalSet, question: str) -> LocalSet | None:
@@ -145,15 +148,28 @@ def audits_of(local: LocalSet, question: str) -> LocalSet | None:
 
 def _pass_on_guideline(
     local: LocalSet, name: str, question: str, meaning: Literal["same", "changed"]
-) -> Mended | None:
+) -> Iterator[Mended]:
     """An audit checks a judge against the gold set's guideline, so its raters must have the same one."""
     if not (card := local.card()) or not (audits := audits_of(local, question)):
-        return None
+        return
     with audits.lock():
         audits.write(votes=audits.vote_file(), edited={question: card.questions[question]})
-    if not audits.vote_file().under_old_guideline():
-        return None
-    return mend_gold(audit_set_name(name, question), guideline=meaning, workspace=local.workspace)
+    if audits.vote_file().under_old_guideline():
+        yield mend_gold(audit_set_name(name, question), guideline=meaning, workspace=local.workspace)
+
+
+def _pass_on_drop(local: LocalSet, gold: GoldSet, rater: str) -> Iterator[Mended]:
+    """Votes that may not certify a judge may not verify a release either. A rater returns to both at once."""
+    for question in gold.questions:
+        if not (audits := audits_of(local, question)):
+            continue
+        name, people = audit_set_name(gold.name, question), _people(audits.vote_file(), audits.queue())
+        known = as_known(rater, people)
+        is_dropped_there = known in load_gold(name, workspace=local.workspace).dropped
+        if rater in gold.dropped and known in people and not is_dropped_there:
+            yield mend_gold(name, drop=known, workspace=local.workspace)
+        elif is_dropped_there and rater not in gold.dropped:
+            yield mend_gold(name, again=True, rater=known, workspace=local.workspace)
 
 
 def holdups(local: LocalSet, gold: GoldSet, question: str) -> Iterator[Holdup]:

@@ -80,6 +80,7 @@ def _question(title: str, change: QuestionChange, finding: Finding | None, after
             size = figure.change_text(labels.difference)
             notes.append(f"By {labels.labels:,} labels on each: {labels.change}, {size}.")
         notes += filter(None, (mix_text(finding), hint_text(finding, figure)))
+        notes += [each.blind_spot for each in finding.witnesses if each.narrowed and not each.objects]
     return View(f"{title}: {change.decision}", notes=notes, tables=tables)
 
 
@@ -90,6 +91,10 @@ def _head_to_head(found: HeadToHead, after: str) -> View:
         f" and lost {found.losses:,}",
         *(f"{count:,} {what}" for what, count in left_out.items() if count),
     ]
+    unlike = (
+        f"{found.other_requests:,} pairs share an id but open with different requests, so a win or a loss"
+        " may come from the traffic. Replay the same conversations on both releases."
+    )
     figures = {
         "win rate by the judge's count, with a tie as half": found.raw_win_rate,
         "win rate by labels": found.corrected_win_rate,
@@ -100,6 +105,7 @@ def _head_to_head(found: HeadToHead, after: str) -> View:
         {name: figure.as_percent() for name, figure in figures.items() if figure},
         [
             f"{'; '.join(counts)}.",
+            *([unlike] if found.other_requests else []),
             f"{found.note} {found.judge} is certified on '{found.gold}'. {found.standing}",
         ],
     )

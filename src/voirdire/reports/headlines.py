@@ -292,7 +292,10 @@ def cautions(report: Report) -> list[Caution]:
                 doubts = (each for each in status.concerns if each.code in _NOT_SAID_ELSEWHERE)
                 asked = (Caution("Needs labels", f"{each.text} Next: {each.command}") for each in doubts)
                 found += _about(label(report, run, result.question), asked)
-            if hint := hint_text(report.finding_of(run, result.question), result.figure):
+            finding = report.finding_of(run, result.question)
+            blind = (Caution("Checks see less", it.blind_spot) for it in finding.witnesses if it.narrowed)
+            found += _about(label(report, run, result.question), blind)
+            if hint := hint_text(finding, result.figure):
                 found.append(Caution("Hint", hint))
             found += _label_cautions(report, run, result)
         for judge in dict.fromkeys(it.adviser.name for it in run.advised if it.adviser):

@@ -106,7 +106,8 @@ def _question_cases(report: Report, run: RunSummary, result: QuestionResult, gro
             group, _name("segment", question, each.name), "system-out" if is_green else "skipped", said
         )
     if finding.witnesses:
-        yield case("witness", not finding.objections, " ".join(each.as_text() for each in finding.witnesses))
+        is_green = not any(each.objects or each.narrowed for each in finding.witnesses)
+        yield case("witness", is_green, " ".join(each.as_text() for each in finding.witnesses))
     if labels:
         said = wording.labels_text(finding, result) or estimate_text(result) or result.note
         yield case("unverified", labels.is_verified, said if result.labels else "It has no labels.")

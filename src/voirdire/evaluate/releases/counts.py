@@ -96,8 +96,10 @@ def change_between(before: RunSummary, after: RunSummary, question: str) -> Ques
     if only_flag_faults(old, new, was, now):
         was, now = _not_flagged(was), _not_flagged(now)
         reasons.append("The scorers only ever flag faults, so these are the shares that they did not flag.")
-    elif not now.by_judge and (fewer := _fewer_scored(was, now)):
-        return not_comparable("scored_share_moved", fewer)
+    elif not now.by_judge and (fewer := shares_if_fewer_scored(was, now)):
+        shares = f"from {fewer[0]:.0%} to {fewer[1]:.0%}"
+        why = f"The share that the checks apply to went {shares}, so the counts are of different things."
+        return not_comparable("scored_share_moved", why)
     change, fall, rise, paired = tested(was, now)
     if paired:
         cases = "scenarios" if after.kind == "simulation" else "cases"
@@ -152,7 +154,7 @@ def _not_flagged(count: Count) -> Count:
     return replace(count, mean=others.estimate(), cases={})
 
 
-def _fewer_scored(was: Count, now: Count) -> str | None:
+def shares_if_fewer_scored(was: Count, now: Count) -> tuple[float, float] | None:
     """A simulation's share is of its fixed scenarios, so there each repeat counts."""
     before, after = (
         (Proportion.of(it.scored.successes, it.scored.count) if it.repeats else it.scored).estimate()
@@ -160,8 +162,7 @@ def _fewer_scored(was: Count, now: Count) -> str | None:
     )
     if unpaired_change(before, after).p_value_towards(-1) >= ALPHA:
         return None
-    shares = f"from {before.value:.0%} to {after.value:.0%}"
-    return f"The share that the checks apply to went {shares}, so the counts are of different things."
+    return before.value or 0, after.value or 0
 
 
 def are_replays(shared: int, *cases: int) -> bool:

@@ -53,6 +53,8 @@ class HeadToHead(Struct, frozen=True, kw_only=True):
     pairs: int
     unpaired: int
     """Conversations of either release that share no id or scenario with one of the other."""
+    other_requests: int = 0
+    """Pairs that share an id, but open with different requests."""
     wins: int
     ties: int
     losses: int
@@ -135,6 +137,7 @@ def head_to_head(
         decision="better" if labels.change == "better" else "worse" if is_worse else "cannot tell",
         pairs=len(compared),
         unpaired=pairing.unpaired,
+        other_requests=pairing.other_requests,
         wins=wins,
         ties=ties,
         losses=losses,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from voirdire.calibrate.shift import opening_request
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.plain import write_jsonl
 from voirdire.encoding import hash_fraction
@@ -13,6 +14,7 @@ from voirdire.evaluate.question.lineup import Case, Unit
 from voirdire.evaluate.question.tally import Profile
 from voirdire.evaluate.store import Run
 from voirdire.goldsets.model import natural_group
+from voirdire.masking.stand_ins import comparable
 from voirdire.scales.pairwise import pair, sides
 
 
@@ -56,6 +58,7 @@ class _Entry(NamedTuple):
     id: str
     scenario: str | None
     group: str
+    request: int
 
 
 class Pairing:
@@ -79,6 +82,7 @@ class Pairing:
                     unmatched.append(entry)
             earlier, later = sorted(entry for left in waiting.values() for entry in left), unmatched
         self.unpaired = len(earlier) + len(later)
+        self.other_requests = sum(a.scenario is None and a.request != b.request for a, b in self._matches)
         if not self._matches:
             releases = f"'{before.summary.release}' and '{after.summary.release}'"
             remedy = "Replay the same conversations on both, or simulate the same scenarios."
@@ -114,6 +118,7 @@ def _entries(run: Run) -> list[_Entry]:
             it.id,
             None if (scenario := it.metadata.get("scenario")) is None else str(scenario),
             natural_group(it),
+            hash(comparable(opening_request(it))),
         )
         for (position, _, _), it in zip(run.results(), run.conversations(), strict=True)
         if it.messages  # A forgotten one has none.

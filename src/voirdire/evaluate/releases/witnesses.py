@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from voirdire.evaluate.question.result import Contradictions, QuestionResult
+from voirdire.evaluate.releases.counts import shares_if_fewer_scored
 from voirdire.evaluate.summary import RunSummary
 from voirdire.stats.bounds import Proportion
 from voirdire.stats.significance import unpaired_change
@@ -27,13 +29,26 @@ class Witness(Struct, frozen=True, kw_only=True):
     """Of a rise that is large enough to matter, before any correction."""
     objects: bool = False
     """The rise is more than chance, so the judge's count cannot be relied on here."""
+    narrowed: tuple[float, float] | None = None
+    """The shares of the two runs that the checks apply to, where it fell. They then see less of the judge."""
 
     def as_text(self) -> str:
         was, now = (f"{it.successes:,g} of {it.count:,}" for it in (self.before, self.after))
         when = f"in {self.against}" if self.against else "when it was certified"
-        return (
+        text = (
             f"The {self.by} contradict {self.after.value or 0:.1%} of the judge's passes ({now}),"
             f" against {self.before.value or 0:.1%} {when} ({was})."
+        )
+        return f"{text} {self.blind_spot}".rstrip()
+
+    @property
+    def blind_spot(self) -> str:
+        if not self.narrowed:
+            return ""
+        was, now = self.narrowed
+        return (
+            f"The checks apply to {now:.0%} of this run, against {was:.0%} in {self.against},"
+            " so they can miss a fooled judge. Look for a field or tool that the logs no longer have."
         )
 
 
@@ -47,7 +62,8 @@ def witnesses(
     scorers = {each.fingerprint for each in result.counts}
     for tag, old in olds:
         if old.contradicted and result.contradicted and scorers >= {it.fingerprint for it in old.counts}:
-            yield from _witness("checks", tag, old.contradicted.share, result.contradicted)
+            for witness in _witness("checks", tag, old.contradicted.share, result.contradicted):
+                yield replace(witness, narrowed=_narrowed(old, result))
             break
     if baseline:
         tag, old = baseline.release, baseline.questions[result.question]
@@ -57,6 +73,13 @@ def witnesses(
             return
     if result.wrong_when_certified:
         yield from _witness("labels", None, result.wrong_when_certified, contradicted_by_labels(result))
+
+
+def _narrowed(old: QuestionResult, new: QuestionResult) -> tuple[float, float] | None:
+    """Checks that only flag faults apply to less when the agent gets better."""
+    was, now = (next((it for it in each.counts if not it.by_judge), None) for each in (old, new))
+    shares = shares_if_fewer_scored(was, now) if was and now and was.mean.value else None
+    return shares if shares and shares[0] - shares[1] >= _LEAST_RISE else None
 
 
 def contradicted_by_labels(result: QuestionResult) -> Contradictions:
