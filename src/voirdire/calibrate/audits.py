@@ -4,7 +4,7 @@ Each draw has a file, so that git branches merge. The conversations and their la
 their own. A judge's state is worked out afresh each time, so settling a doubt or labelling again corrects it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ from voirdire.encoding import digest, pretty_json
 from voirdire.goldsets.history import Votes, labels_set_aside, labels_with_versions, note_evidence_shown
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.local import LocalSet
-from voirdire.goldsets.model import GoldSet
+from voirdire.goldsets.model import GoldSet, Label
 from voirdire.stats.sequential import alarm_for
 from voirdire.verdicts import RESOLVED, Value
 from voirdire.workspace import Workspace
@@ -25,6 +25,9 @@ from voirdire.workspace.files import decode_stored, read_text, write_atomically
 FORMAT_VERSION = 1
 
 _MARKS = 32
+
+_Labels = dict[tuple[str, str, int | None], list[Votes]]
+"""The versions of each, by its set, item and turn."""
 
 
 class DrawEntry(Struct, frozen=True, omit_defaults=True):
@@ -134,17 +137,20 @@ class Audits:
         stored = stored_draws(workspace, question)
         marks = marks_of(gold, question) if stored else frozenset()
         self._draws = [(name, draw) for name, draw in stored if draw.is_about(marks)]
-        self._labels: dict[tuple[str, str, int | None], list[Votes]] = {}
-        self._set_aside = dict(self._labels)
+        self._labels: _Labels = {}
+        self._set_aside: _Labels = {}
         """Such a label stands until it is given again, or to set it aside would undo a revocation."""
         for name in {name for name, _ in self._draws}:
             audited, local = load_gold(name, workspace=workspace), LocalSet.named(name, workspace)
-            for label, versions in labels_with_versions(audited, local, question):
-                if label.sources.issubset(self._policy.label_sources):
-                    self._labels[name, label.item.id, label.turn] = versions
-            for label in labels_set_aside(audited, local, question):
-                if label.sources.issubset(self._policy.label_sources):
-                    self._set_aside[name, label.item.id, label.turn] = [label.deciding]
+            self._labels |= self._accepted(name, labels_with_versions(audited, local, question))
+            self._set_aside |= self._accepted(name, labels_set_aside(audited, local, question))
+
+    def _accepted(self, name: str, labels: Iterable[tuple[Label, list[Votes]]]) -> _Labels:
+        return {
+            (name, label.item.id, label.turn): versions
+            for label, versions in labels
+            if label.sources.issubset(self._policy.label_sources)
+        }
 
     def of(self, fingerprint: str) -> Audit:
         """A revocation holds for every judge: the gold set no longer stands for the traffic."""

@@ -2,13 +2,16 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from voirdire.cli import options
 from voirdire.cli.output import print_json, show, suggest_next, warn
 from voirdire.concurrency import DEFAULT_CONCURRENCY
+
+if TYPE_CHECKING:
+    from voirdire.reports.model import ReleaseComparison
 
 
 def judges_command(
@@ -96,21 +99,23 @@ def releases_command(
     else:
         show(comparison_view(result), first=True)
         print_usage(result.head_to_head.usage if result.head_to_head else {})
-        following = f"voirdire report --release {shlex.quote(after)}"
+        labelling = require_better and _labelling_until_better(result)
         if pairs:
             name = result.head_to_head.gold if result.head_to_head else "NAME"
-            following = shlex.join(["voirdire", "gold", "sample", str(pairs), "--name", name, "--pairwise"])
-        elif require_better and not result.failures and result.decision != "better":
-            unproven = (it for it in result.findings if it.verification and it.verification.can_be_labelled)
-            following = next((f"{it.labelling_command(after)} --until-better" for it in unproven), following)
-            if (
-                (paired := result.head_to_head)
-                and paired.verification
-                and paired.verification.can_be_labelled
-            ):
-                words = ["--release", after, "--suite", result.suite, "--for-rate", "--against", before]
-                words += ["--judge", paired.judge, "--gold", paired.gold, "--question", paired.question]
-                following = shlex.join(["voirdire", "audit", *words, "--until-better"])
-        suggest_next(following)
+            suggest_next(shlex.join(["voirdire", "gold", "sample", str(pairs), "--name", name, "--pairwise"]))
+        else:
+            suggest_next(labelling or f"voirdire report --release {shlex.quote(after)}")
     if result.failures or (require_better and result.decision != "better"):
         raise Exit(1)
+
+
+def _labelling_until_better(result: "ReleaseComparison") -> str | None:
+    """The command that asks for the labels that could still show a gain."""
+    if result.failures or result.decision == "better":
+        return None
+    if (paired := result.head_to_head) and paired.verification and paired.verification.can_be_labelled:
+        words = ["--release", result.after, "--suite", result.suite, "--for-rate", "--against", result.before]
+        words += ["--judge", paired.judge, "--gold", paired.gold, "--question", paired.question]
+        return shlex.join(["voirdire", "audit", *words, "--until-better"])
+    unproven = (it for it in result.findings if it.verification and it.verification.can_be_labelled)
+    return next((f"{it.labelling_command(result.after)} --until-better" for it in unproven), None)

@@ -113,13 +113,13 @@ def labels_with_versions(
         yield label, versions
 
 
-def labels_set_aside(gold: GoldSet, local: LocalSet, question: str) -> list[Label]:
-    """Those that lost their votes to a mending, and have no new one yet."""
+def labels_set_aside(gold: GoldSet, local: LocalSet, question: str) -> list[tuple[Label, list[Votes]]]:
+    """Those that lost their votes to a mending, and have no new one yet. Each has the one version it had."""
     if not gold.decisions:
         return []
     voted = {(vote.item, vote.turn) for vote in gold.votes_on(question)}
     votes = [it.vote for it in local.vote_file().set_aside() if (it.item, it.turn) not in voted]
-    return list(dataclasses.replace(gold, votes=votes).labels(question))
+    return [(it, [it.deciding]) for it in dataclasses.replace(gold, votes=votes).labels(question)]
 
 
 def events_of_import(local: LocalSet, before: Sequence[Vote], after: Sequence[Vote]) -> list[Event]:

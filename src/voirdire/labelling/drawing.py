@@ -23,7 +23,7 @@ from voirdire.goldsets.local import Assignment, LocalSet
 from voirdire.goldsets.model import Item, Selection, natural_group
 from voirdire.goldsets.storing import Changes, merge_items
 from voirdire.llm.usage import Usage
-from voirdire.masking.masker import id_stand_in
+from voirdire.masking.masker import ids_by_spelling
 from voirdire.progress import progress_bar
 from voirdire.verdicts import RESOLVED
 from voirdire.viewable import Viewable
@@ -130,7 +130,7 @@ class Traffic:
         """Those whose ids have the smallest places, in that order. With `whole`, fragments are refused."""
         reading = dataclasses.replace(self.reading, single_turn=True) if self.served else self.reading
         source = Logs(self._sources(), reading, whole=whole and not self.release, workspace=self.workspace)
-        typed = {name: id for id in self.ids for name in (id_stand_in(id), id)}
+        typed = ids_by_spelling(self.ids)
         with progress_bar("Reading") as advance:
 
             def candidates() -> Iterator[Conversation]:

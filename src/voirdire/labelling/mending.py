@@ -22,7 +22,7 @@ from voirdire.calibrate.sequential.queues import reading_files
 from voirdire.errors import InputError, suggest
 from voirdire.goldsets.loading import load_gold
 from voirdire.goldsets.local import Assignment, LocalSet
-from voirdire.goldsets.model import Decision, GoldLike, GoldSet, Vote, asked_with, gold_name
+from voirdire.goldsets.model import Decision, GoldLike, GoldSet, Vote, asked_with, dropped_raters, gold_name
 from voirdire.goldsets.pool import Key, has_pool, read_pool, read_pool_card, write_pool_card
 from voirdire.goldsets.vote_file import VoteFile
 from voirdire.labelling.adjudicating import unsettled
@@ -163,9 +163,10 @@ def _pass_on_drop(local: LocalSet, gold: GoldSet, rater: str) -> Iterator[Mended
     for question in gold.questions:
         if not (audits := audits_of(local, question)):
             continue
-        name, people = audit_set_name(gold.name, question), _people(audits.vote_file(), audits.queue())
+        name, votes = audit_set_name(gold.name, question), audits.vote_file()
+        people = _people(votes, audits.queue())
         known = as_known(rater, people)
-        is_dropped_there = known in load_gold(name, workspace=local.workspace).dropped
+        is_dropped_there = known in dropped_raters(votes.decisions)
         if rater in gold.dropped and known in people and not is_dropped_there:
             yield mend_gold(name, drop=known, workspace=local.workspace)
         elif is_dropped_there and rater not in gold.dropped:

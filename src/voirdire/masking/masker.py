@@ -115,6 +115,11 @@ def id_stand_in(name: str) -> str:
     return stand_ins.unique(stand_ins.with_digits(name, stand_ins.number(digits_of(name))), name)
 
 
+def ids_by_spelling(ids: Iterable[str]) -> dict[str, str]:
+    """Each id that a person gave, under itself and under its stand-in."""
+    return {spelling: name for name in ids for spelling in (id_stand_in(name), name)}
+
+
 @dataclass
 class _Work:
     """The masking of one value."""

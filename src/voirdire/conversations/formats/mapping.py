@@ -201,13 +201,15 @@ def _listed_entry(items: list[Json]) -> str | None:
         path
         for path, values in columns.items()
         if path != text and path not in flags and 1 < len(set(values)) <= 4 and len(values) == len(items)
-        if _NAMES_A_SPEAKER.search(path) or all(map(_may_be_a_name, values))
-        if _NAMES_A_SPEAKER.search(path)
-        or not _NAMES_AN_ID.search(path)
-        or 2 * len(set(values)) <= len(items)
+        if _may_name_speakers(path, values)
     ]
     roles.sort(key=lambda path: (not all(map(usual_role, columns[path])), not _NAMES_A_SPEAKER.search(path)))
     return _entry(items, roles[0], text) if roles else None
+
+
+def _may_name_speakers(path: str, values: list[str]) -> bool:
+    is_an_id = _NAMES_AN_ID.search(path) and 2 * len(set(values)) > len(values)
+    return bool(_NAMES_A_SPEAKER.search(path)) or (all(map(_may_be_a_name, values)) and not is_an_id)
 
 
 def _may_be_a_name(text: str) -> bool:

@@ -112,7 +112,7 @@ class Labels:
         if (local := LocalSet(card, self._workspace)).is_audit:
             note_evidence_shown(local)
         labels = list(labels_with_versions(gold, local, question))
-        set_aside = [(label, [label.deciding]) for label in labels_set_aside(gold, local, question)]
+        set_aside = labels_set_aside(gold, local, question)
         self.were_revised |= bool(set_aside) or any(len(set(versions)) > 1 for _, versions in labels)
         if self._as_first_given:
             labels = [(label, versions[-1:]) for label, versions in (*labels, *set_aside)]

@@ -36,10 +36,14 @@ class Case:
         self.group = natural_group(conversation)
         self.place = place_of((self.group, None), 0)
 
+    @property
+    def request(self) -> str:
+        return comparable(opening_request(self.conversation))
+
     @cached_property
     def key(self) -> int:
         """An id alone pairs nothing, since ids get reused. A scenario is the same case however it opens."""
-        return case_key(self.place, "" if self._simulated else comparable(opening_request(self.conversation)))
+        return case_key(self.place, "" if self._simulated else self.request)
 
     @cached_property
     def digest(self) -> str:

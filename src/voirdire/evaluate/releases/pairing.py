@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from voirdire.calibrate.shift import opening_request
 from voirdire.conversations.model import Conversation
 from voirdire.conversations.plain import write_jsonl
 from voirdire.encoding import hash_fraction
@@ -14,7 +13,6 @@ from voirdire.evaluate.question.lineup import Case, Unit
 from voirdire.evaluate.question.tally import Profile
 from voirdire.evaluate.store import Run
 from voirdire.goldsets.model import natural_group
-from voirdire.masking.stand_ins import comparable
 from voirdire.scales.pairwise import pair, sides
 
 
@@ -118,7 +116,7 @@ def _entries(run: Run) -> list[_Entry]:
             it.id,
             None if (scenario := it.metadata.get("scenario")) is None else str(scenario),
             natural_group(it),
-            hash(comparable(opening_request(it))),
+            hash(Case(it).request),
         )
         for (position, _, _), it in zip(run.results(), run.conversations(), strict=True)
         if it.messages  # A forgotten one has none.

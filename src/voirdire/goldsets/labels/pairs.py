@@ -11,7 +11,7 @@ from voirdire.encoding import digest
 from voirdire.errors import InputError
 from voirdire.goldsets.labels.columns import ID_NAMES
 from voirdire.goldsets.labels.options import LabelOptions
-from voirdire.masking.masker import Masker, id_stand_in
+from voirdire.masking.masker import Masker, ids_by_spelling
 from voirdire.masking.screen import Screen
 from voirdire.scales.pairwise import pair
 from voirdire.tables.cells import id_key, label_word, name_key
@@ -57,8 +57,7 @@ class Pairs:
 
     def among(self, conversations: Iterable[Conversation]) -> Iterator[Conversation]:
         """The conversations, and then the pairs that are made of them."""
-        typed = {side for both in self.sides.values() for side in both}
-        wanted = {name: side for side in typed for name in (id_stand_in(side), side)}
+        wanted = ids_by_spelling({side for both in self.sides.values() for side in both})
         found = {}
         for conversation in conversations:
             if id_key(conversation.id) in wanted:
